@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.25)
+project(launchbench VERSION 0.1.0 LANGUAGES CXX)
+
+option(LAUNCHBENCH_PYTHON "Build the Python modules" ON)
+option(LAUNCHBENCH_BENCHMARKS "Build the benchmarks" ON)
+option(LAUNCHBENCH_TESTS "Build the C++ tests" OFF)
+option(LAUNCHBENCH_WERROR "Treat compiler warnings as errors" OFF)
+set(LAUNCHBENCH_SANITIZE "" CACHE STRING "Value of -fsanitize=, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# Where the harness looks for programs, libraries and data, below site-packages.
+set(LAUNCHBENCH_NATIVE_DIR launchbench/_native)
+
+find_package(Threads REQUIRED)
+include(cmake/Dependencies.cmake)
+include(cmake/CudaFiles.cmake)
+include(cmake/CompilerFlags.cmake)
+
+if(LAUNCHBENCH_TESTS)
+  enable_testing()
+endif()
+
+add_subdirectory(cpp)
+add_subdirectory(harness/stats)
+if(LAUNCHBENCH_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()

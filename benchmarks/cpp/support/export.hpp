@@ -1,0 +1,3 @@
+#pragma once
+
+#define LAUNCHBENCH_EXPORT __attribute__((visibility("default")))

@@ -1,0 +1,27 @@
+// The kernels of the launch cases. Those that take pointers store 1 through the first.
+
+// MORE_n(T, p) adds n parameters of type T, with names that start with p.
+#define MORE_1(T, p) , T p
+#define MORE_3(T, p) MORE_1(T, p##a) MORE_1(T, p##b) MORE_1(T, p##c)
+#define MORE_15(T, p) MORE_3(T, p##0) MORE_3(T, p##1) MORE_3(T, p##2) MORE_3(T, p##3) MORE_3(T, p##4)
+#define MORE_75(T, p) MORE_15(T, p##0) MORE_15(T, p##1) MORE_15(T, p##2) MORE_15(T, p##3) MORE_15(T, p##4)
+#define MORE_255(T, p) MORE_75(T, p##a) MORE_75(T, p##b) MORE_75(T, p##c) MORE_15(T, p##d) MORE_15(T, p##e)
+#define MORE_511(T) MORE_255(T, x) MORE_255(T, y) MORE_1(T, z)
+
+struct Struct2048 {
+  unsigned char bytes[2048];
+};
+
+extern "C" {
+__global__ void empty() {}
+__global__ void pointers_1(int* first) { *first = 1; }
+__global__ void pointers_16(int* first MORE_15(int*, x)) { *first = 1; }
+__global__ void pointers_256(int* first MORE_255(int*, x)) { *first = 1; }
+__global__ void pointers_512(int* first MORE_511(int*)) { *first = 1; }
+__global__ void bools_512(bool first MORE_511(bool)) {}
+__global__ void ints_512(int first MORE_511(int)) {}
+__global__ void doubles_512(double first MORE_511(double)) {}
+__global__ void bytes_512(signed char first MORE_511(signed char)) {}
+__global__ void longlongs_512(long long first MORE_511(long long)) {}
+__global__ void struct_2048(Struct2048 value) {}
+}

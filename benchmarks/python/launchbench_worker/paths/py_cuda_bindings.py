@@ -1,0 +1,114 @@
+"""NVIDIA's cuda.bindings. Each call returns its status first, which the loops check."""
+
+from typing import Any, NoReturn
+
+from launchbench_worker.baseline import Baseline
+from launchbench_worker.binding import Batch, Binding, KernelParams, LaunchArguments, Loop, Operation
+
+
+def _fail(status: object) -> NoReturn:
+    raise RuntimeError(f"the driver returned {status!r}")
+
+
+def _value(result: tuple[Any, Any]) -> Any:
+    return _fail(result[0]) if result[0] else result[1]
+
+
+class PyCudaBindings(Binding):
+    name = "py-cuda-bindings"
+    order = 40
+    module = "cuda.bindings"
+    distribution = "cuda-bindings"
+
+    def __init__(self, baseline: Baseline) -> None:
+        from cuda.bindings import driver
+
+        super().__init__(baseline)
+        self.driver = driver
+        self.device = _value(driver.cuDeviceGet(0))
+        self.kernels = _value(driver.cuModuleLoadData(baseline.cubin))
+
+    def ctx_get_current(self) -> Loop:
+        return self._read(self.driver.cuCtxGetCurrent)
+
+    def ctx_get_device(self) -> Loop:
+        return self._read(self.driver.cuCtxGetDevice)
+
+    @staticmethod
+    def _read(get: Any) -> Loop:
+        def loop(batch: Batch) -> int:
+            for _ in batch:
+                status, result = get()
+                if status:
+                    _fail(status)
+            return int(result)
+
+        return loop
+
+    def ctx_set_current(self) -> Loop:
+        set_current, context = self.driver.cuCtxSetCurrent, self.driver.CUcontext(self.baseline.context)
+
+        def loop(batch: Batch) -> None:
+            for _ in batch:
+                if status := set_current(context)[0]:
+                    _fail(status)
+
+        return loop
+
+    def device_get(self) -> Loop:
+        get = self.driver.cuDeviceGet
+
+        def loop(batch: Batch) -> int:
+            for _ in batch:
+                status, device = get(0)
+                if status:
+                    _fail(status)
+            return int(device)
+
+        return loop
+
+    def device_get_attribute(self) -> Loop:
+        get, device = self.driver.cuDeviceGetAttribute, self.device
+        major = self.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR
+
+        def loop(batch: Batch) -> int:
+            for _ in batch:
+                status, value = get(major, device)
+                if status:
+                    _fail(status)
+            return int(value)
+
+        return loop
+
+    def device_primary_ctx_retain(self) -> Loop:
+        retain, release = self.driver.cuDevicePrimaryCtxRetain, self.driver.cuDevicePrimaryCtxRelease
+        device = self.device
+
+        def loop(batch: Batch) -> int:
+            for _ in batch:
+                status, context = retain(device)
+                if status or (status := release(device)[0]):
+                    _fail(status)
+            return int(context)
+
+        return loop
+
+    def launch(self, launch: LaunchArguments) -> Operation:
+        submit, stream = self.driver.cuLaunchKernel, self.driver.CUstream(self.baseline.stream)
+        kernel = _value(self.driver.cuModuleGetFunction(self.kernels, launch.kernel.encode()))
+        sets = launch.sets()
+        params = KernelParams(launch, sets[0])
+        entries: list[object]
+        if not launch.needs_packing:
+            entries = [params.address]
+        elif launch.is_struct:
+            entries = [((launch.ctype.from_buffer_copy(value),), (None,)) for (value,) in sets]
+        else:
+            entries = [(values, (launch.ctype,) * launch.count) for values in sets]
+
+        def loop(batch: Batch) -> None:
+            for arguments in batch:
+                if status := submit(kernel, 1, 1, 1, 1, 1, 1, 0, stream, arguments, 0)[0]:
+                    _fail(status)
+
+        return Operation(loop, entries, launch.pointers(sets), params)

@@ -1,0 +1,33 @@
+# The parts that never call the driver. The baseline and the null driver use them too, so that
+# neither needs culite itself.
+add_library(culite_offline OBJECT src/compile_image.cpp src/nvrtc.cpp src/ptx.cpp src/shared_library.cpp)
+target_include_directories(culite_offline PUBLIC include src)
+target_link_libraries(culite_offline PUBLIC launchbench_cuda_headers ${CMAKE_DL_LIBS} Threads::Threads)
+
+add_library(culite STATIC
+  $<TARGET_OBJECTS:culite_offline>
+  src/buffer.cpp
+  src/compile.cpp
+  src/context.cpp
+  src/device.cpp
+  src/driver.cpp
+  src/error.cpp
+  src/event.cpp
+  src/function.cpp
+  src/module.cpp
+  src/parameter.cpp
+  src/resource.cpp
+  src/stream.cpp
+  src/symbols.cpp)
+add_library(culite::culite ALIAS culite)
+target_include_directories(culite PUBLIC include)
+target_compile_features(culite PUBLIC cxx_std_20)
+target_link_libraries(culite PUBLIC launchbench_cuda_headers ${CMAKE_DL_LIBS} Threads::Threads)
+
+add_subdirectory(null_driver)
+if(LAUNCHBENCH_PYTHON)
+  add_subdirectory(python)
+endif()
+if(LAUNCHBENCH_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <utility>
+#include <vector>
+
+#include "culite/function.hpp"
+
+namespace culite {
+
+/// A launch whose arguments are checked and packed already, to be repeated by calling it.
+/// Keeps alive its kernel and the buffers among its arguments, but not its stream.
+class BoundLaunch {
+ public:
+  /// `arguments` are laid out as the function's signature says; `owners` keep what they point to.
+  BoundLaunch(Function function, const LaunchConfig& config, std::vector<std::byte> arguments,
+              std::vector<Owner> owners)
+      : function_(std::move(function)),
+        config_(config),
+        arguments_(std::move(arguments)),
+        owners_(std::move(owners)) {}
+
+  /// Throws DriverError.
+  void operator()() const { function_.launch_packed(config_, arguments_.data(), arguments_.size()); }
+
+ private:
+  Function function_;
+  LaunchConfig config_;
+  std::vector<std::byte> arguments_;
+  std::vector<Owner> owners_;
+};
+
+}  // namespace culite

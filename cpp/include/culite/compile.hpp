@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "culite/device.hpp"
+#include "culite/image.hpp"
+#include "culite/module.hpp"
+
+namespace culite {
+
+struct CompileOptions {
+  /// The file name in diagnostics.
+  std::string name = "kernel.cu";
+  /// Such as "sm_90". compile() defaults it to the device's.
+  std::string architecture;
+  /// Further NVRTC options, such as "-DN=4".
+  std::vector<std::string> options;
+};
+
+/// Compiles CUDA C++ with NVRTC; needs no GPU. Throws CompileError with the log, or LibraryError.
+Image compile_image(const std::string& source, const CompileOptions& options);
+
+/// Compiles for a context's device and loads the result there.
+Module compile(const std::string& source, const Context& context, CompileOptions options = {});
+Module compile(const std::string& source, Device device, CompileOptions options = {});
+
+}  // namespace culite

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cmath>
+#include <concepts>
+#include <cstddef>
+#include <cstring>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include "culite/buffer.hpp"
+#include "culite/parameter.hpp"
+
+namespace culite::detail {
+
+/// The shortest text that reads back as `value`.
+std::string describe_number(double value);
+
+template <class T>
+constexpr ParameterKind kind_of() {
+  if constexpr (std::is_enum_v<T>) {
+    return kind_of<std::underlying_type_t<T>>();
+  } else if constexpr (std::is_pointer_v<T>) {
+    return ParameterKind::pointer;
+  } else if constexpr (std::is_same_v<T, bool>) {
+    return ParameterKind::boolean;
+  } else if constexpr (std::is_floating_point_v<T>) {
+    return ParameterKind::floating;
+  } else if constexpr (std::is_integral_v<T>) {
+    return std::is_signed_v<T> ? ParameterKind::signed_integer : ParameterKind::unsigned_integer;
+  } else {
+    return ParameterKind::aggregate;
+  }
+}
+
+template <class T>
+concept Integer = std::integral<T> && !std::same_as<T, bool>;
+
+/// What a parameter of type `Param` takes. A float for an integer does not compile, nor does an
+/// array for a pointer: it would be host memory.
+template <class Given, class Param>
+concept ArgumentFor =
+    std::same_as<Given, Param> ||
+    (std::is_pointer_v<Param> &&
+     (std::same_as<Given, Buffer> || (!std::is_array_v<Given> && std::convertible_to<Given, Param>))) ||
+    (Integer<Param> && std::integral<Given>) || (std::floating_point<Param> && std::is_arithmetic_v<Given>);
+
+/// Writes argument `index` to `slot` as a `Param`.
+template <class Param, class Given>
+[[gnu::always_inline]] inline void store_argument(std::byte* slot, const Given& given,
+                                                  const Signature& signature, std::size_t index) {
+  if constexpr (std::same_as<Given, Param>) {
+    std::memcpy(slot, &given, sizeof(Param));
+  } else if constexpr (std::same_as<Given, Buffer>) {
+    if (!given) [[unlikely]] {
+      signature.refuse_closed(index);
+    }
+    std::memcpy(slot, &given.view_or_empty().address, sizeof(CUdeviceptr));
+  } else {
+    const auto value = static_cast<Param>(given);
+    if constexpr (Integer<Param>) {
+      // The unary plus turns char and bool, which std::cmp_equal refuses, into int.
+      if (!std::cmp_equal(+value, +given)) [[unlikely]] {
+        signature.refuse_range(index, std::to_string(+given));
+      }
+    } else if constexpr (std::floating_point<Param> && std::floating_point<Given>) {
+      if (std::isinf(value) && !std::isinf(given)) [[unlikely]] {
+        signature.refuse_range(index, describe_number(static_cast<double>(given)));
+      }
+    }
+    std::memcpy(slot, static_cast<const void*>(&value), sizeof(Param));
+  }
+}
+
+}  // namespace culite::detail

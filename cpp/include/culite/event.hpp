@@ -1,0 +1,27 @@
+#pragma once
+
+#include "culite/stream.hpp"
+
+namespace culite {
+
+/// A point in a stream's work. Members throw DriverError.
+class Event : public Handle<detail::InContext<CUevent, "event">> {
+ public:
+  Event() = default;
+  explicit Event(const Context& context, EventOptions options = {});
+
+  [[nodiscard]] CUevent get() const { return view().raw; }
+
+  /// Marks the work submitted to `stream` so far, which must be of this event's context.
+  void record(StreamRef stream) const;
+  void synchronize() const { driver::cuEventSynchronize(get()); }
+  /// Whether the marked work has finished; true for an event that was never recorded.
+  [[nodiscard]] bool done() const { return driver::cuEventQuery.ready(get()); }
+  /// Both events need EventOptions::timing, and must have finished.
+  [[nodiscard]] float milliseconds_since(const Event& start) const;
+
+ private:
+  using Handle::Handle;
+};
+
+}  // namespace culite

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "culite/bound_launch.hpp"
+#include "culite/detail/argument.hpp"
+
+namespace culite {
+
+namespace detail {
+
+/// Throws ArgumentError unless `declared` can be the parameters of `signature`. With
+/// `same_offsets`, their places must agree too.
+void check_declaration(const Signature& signature, std::span<const Parameter> declared, bool same_offsets);
+
+// Packs are expanded in braces throughout, not folded: clang refuses to fold more than 256 terms.
+constexpr bool all_of(std::initializer_list<bool> values) {
+  return std::find(values.begin(), values.end(), false) == values.end();
+}
+
+/// The parameters as a C struct would lay them out.
+template <class... Params>
+constexpr std::array<Parameter, sizeof...(Params)> natural_layout() {
+  [[maybe_unused]] std::size_t end = 0;
+  [[maybe_unused]] const auto place = [&end](std::size_t size, std::size_t alignment, ParameterKind kind) {
+    const std::size_t offset = (end + alignment - 1) / alignment * alignment;
+    end = offset + size;
+    return Parameter{static_cast<std::uint32_t>(offset), static_cast<std::uint32_t>(size), kind};
+  };
+  return {place(sizeof(Params), alignof(Params), kind_of<Params>())...};
+}
+
+template <class Given>
+Owner owner_of(const Given& given) {
+  if constexpr (std::same_as<Given, Buffer>) {
+    return given.owner();
+  } else {
+    return nullptr;
+  }
+}
+
+}  // namespace detail
+
+/// A kernel with the parameters `Params`, which are checked against the compiled code once, here.
+/// A pointer parameter takes a Buffer or a device pointer. Keeps its module alive.
+/// Throws ArgumentError for a declaration or value that does not fit, and DriverError.
+template <class... Params>
+class Kernel : public Function {
+  static_assert(detail::all_of({std::is_trivially_copyable_v<Params>...}),
+                "kernel parameters are copied as bytes");
+
+ public:
+  Kernel() = default;
+  explicit Kernel(Function function) : Function(std::move(function)) {
+    detail::check_declaration(signature(), layout, natural);
+  }
+
+  /// Launches. Allocates nothing, and does not wait.
+  template <detail::ArgumentFor<Params>... Given>
+  [[gnu::always_inline]] void operator()(const LaunchConfig& config, const Given&... arguments) const {
+    alignas(64) std::array<std::byte, capacity> packed;
+    pack(packed.data(), std::index_sequence_for<Params...>{}, arguments...);
+    launch_packed(config, packed.data(), bytes());
+  }
+
+  /// Checks and packs the arguments now, for launching later.
+  template <detail::ArgumentFor<Params>... Given>
+  [[nodiscard]] BoundLaunch bind(const LaunchConfig& config, const Given&... arguments) const {
+    std::vector<std::byte> packed(bytes());
+    pack(packed.data(), std::index_sequence_for<Params...>{}, arguments...);
+    return {*this, config, std::move(packed), {detail::owner_of(arguments)...}};
+  }
+
+ private:
+  static constexpr auto layout = detail::natural_layout<Params...>();
+  static constexpr std::size_t natural_bytes = layout.empty() ? 0 : layout.back().offset + layout.back().size;
+  static constexpr std::size_t alignment = std::max({std::size_t{1}, alignof(Params)...});
+  // The device aligns parameters by their address, and its parameter block starts on a 16-byte
+  // boundary only. So the places of wider-aligned types (tensor maps) are the driver's to tell.
+  static constexpr bool natural = alignment <= 16;
+  static constexpr std::size_t capacity = natural ? natural_bytes : natural_bytes + 2 * alignment;
+
+  [[nodiscard]] std::size_t bytes() const { return natural ? natural_bytes : signature().bytes(); }
+
+  template <std::size_t... Index, class... Given>
+  [[gnu::always_inline]] void pack([[maybe_unused]] std::byte* packed, std::index_sequence<Index...> /*indices*/,
+                                   const Given&... arguments) const {
+    [[maybe_unused]] const Signature& actual = signature();
+    [[maybe_unused]] const Parameter* places = natural ? layout.data() : actual.parameters.data();
+    (void)std::initializer_list<int>{
+        (detail::store_argument<Params>(packed + places[Index].offset, arguments, actual, Index), 0)...};
+  }
+};
+
+}  // namespace culite

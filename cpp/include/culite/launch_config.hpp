@@ -1,0 +1,47 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <string>
+#include <utility>
+
+#include "culite/stream.hpp"
+
+namespace culite {
+
+namespace detail {
+[[noreturn, gnu::cold]] void throw_bad_extent(const std::string& value);
+
+template <std::integral T>
+constexpr unsigned extent(T value) {
+  if (!std::in_range<unsigned>(value)) [[unlikely]] {
+    throw_bad_extent(std::to_string(value));
+  }
+  return static_cast<unsigned>(value);
+}
+}  // namespace detail
+
+/// The size of a grid or block, from one to three integers of any type. Throws ArgumentRangeError
+/// rather than wrapping.
+struct Dim3 {
+  constexpr Dim3() = default;
+  template <std::integral X, std::integral Y = int, std::integral Z = int>
+  constexpr Dim3(X width, Y height = 1, Z depth = 1)
+      : x(detail::extent(width)), y(detail::extent(height)), z(detail::extent(depth)) {}
+  bool operator==(const Dim3&) const = default;
+
+  unsigned x = 1;
+  unsigned y = 1;
+  unsigned z = 1;
+};
+
+/// How and where to launch. Owns nothing.
+struct LaunchConfig {
+  Dim3 grid;
+  Dim3 block;
+  StreamRef stream;
+  /// Dynamic shared memory per block, in bytes.
+  unsigned shared_memory = 0;
+};
+
+}  // namespace culite

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "culite/context.hpp"
+
+namespace culite {
+
+/// A queue of work on one context. Members throw DriverError.
+class Stream : public Handle<detail::InContext<CUstream, "stream">> {
+ public:
+  Stream() = default;
+  explicit Stream(const Context& context, StreamOptions options = {});
+
+  /// Wraps another library's stream, which culite never destroys. `lender` is kept alive with it.
+  /// A default stream's handle means that of the current context.
+  static Stream borrow(CUstream stream, Owner lender = nullptr);
+
+  [[nodiscard]] CUstream get() const { return view().raw; }
+  [[nodiscard]] Context context() const { return Context::borrow(view().context); }
+
+  /// Waits for all work submitted so far.
+  void synchronize() const;
+  /// Whether all work submitted so far has finished.
+  [[nodiscard]] bool done() const;
+  /// Makes later work wait for the event's latest recording. Does not block the host.
+  void wait(const Event& event) const;
+
+ private:
+  using Handle::Handle;
+};
+
+/// Names a stream for one call and owns nothing. The default is the legacy default stream.
+class StreamRef {
+ public:
+  StreamRef() = default;
+  StreamRef(CUstream stream) noexcept : stream_(stream) {}
+  StreamRef(const Stream& stream) : stream_(stream.get()) {}
+
+  [[nodiscard]] CUstream get() const noexcept { return stream_; }
+
+ private:
+  CUstream stream_ = nullptr;
+};
+
+}  // namespace culite

@@ -1,0 +1,93 @@
+#include "capture.hpp"
+
+#include "api.hpp"
+
+namespace null_driver {
+namespace {
+
+thread_local constinit CUstreamCaptureMode thread_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+cuuint64_t captures_begun = 0;
+int captures_open = 0;
+
+CUstreamCaptureStatus status_of(const Stream& stream) {
+  if (!stream.capture) return CU_STREAM_CAPTURE_STATUS_NONE;
+  return stream.capture->invalidated ? CU_STREAM_CAPTURE_STATUS_INVALIDATED : CU_STREAM_CAPTURE_STATUS_ACTIVE;
+}
+
+bool forbids_unsafe_calls(const Capture& capture) {
+  if (capture.mode == CU_STREAM_CAPTURE_MODE_RELAXED) return false;
+  return capture.thread == std::this_thread::get_id() ||
+         (capture.mode == CU_STREAM_CAPTURE_MODE_GLOBAL && thread_mode == CU_STREAM_CAPTURE_MODE_GLOBAL);
+}
+
+}  // namespace
+
+Node& Capture::add(const Stream& stream, CUgraphNodeType type) {
+  require(!invalidated, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+  if (&stream != origin) unjoined.insert(&stream);
+  return add_node(graph, type);
+}
+
+void Capture::join(Stream& stream, const Stream* source) {
+  require(!stream.capture || stream.capture.get() == this, CUDA_ERROR_STREAM_CAPTURE_MERGE);
+  stream.capture = shared_from_this();
+  if (unjoined.erase(source) != 0 && &stream != origin) unjoined.insert(&stream);
+}
+
+void refuse_during_capture(const Stream& stream) {
+  if (!stream.capture) return;
+  stream.capture->invalidated = true;
+  throw Failure{CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED};
+}
+
+void check_unsafe_call() {
+  if (captures_open == 0 || thread_mode == CU_STREAM_CAPTURE_MODE_RELAXED) return;
+  for (const Stream* stream : state().handles.all<Stream>()) {
+    if (stream->capture && forbids_unsafe_calls(*stream->capture)) refuse_during_capture(*stream);
+  }
+}
+
+NULL_API(cuStreamBeginCapture, 10010, _v2, CUstream handle, CUstreamCaptureMode mode) {
+  return serve([&] {
+    Stream& stream = get_stream(handle);
+    require(handle != nullptr && handle != CU_STREAM_LEGACY, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+    require(!stream.capture, CUDA_ERROR_ILLEGAL_STATE);
+    stream.capture = std::make_shared<Capture>();
+    stream.capture->graph = state().handles.add(std::make_shared<Graph>(), nullptr);
+    stream.capture->id = ++captures_begun;
+    stream.capture->mode = mode;
+    stream.capture->thread = std::this_thread::get_id();
+    stream.capture->origin = &stream;
+    ++captures_open;
+  });
+}
+
+NULL_API(cuStreamEndCapture, 10000, , CUstream handle, CUgraph* graph) {
+  return serve([&] {
+    const Stream& origin = get_stream(handle);
+    const auto capture = origin.capture;
+    require(capture != nullptr, CUDA_ERROR_ILLEGAL_STATE);
+    require(capture->origin == &origin, CUDA_ERROR_STREAM_CAPTURE_UNMATCHED);
+    require(capture->mode == CU_STREAM_CAPTURE_MODE_RELAXED || capture->thread == std::this_thread::get_id(),
+            CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD);
+    for (Stream* stream : state().handles.all<Stream>()) {
+      if (stream->capture == capture) stream->capture.reset();
+    }
+    --captures_open;
+    const bool whole = !capture->invalidated && capture->unjoined.empty();
+    if (graph != nullptr) *graph = whole ? capture->graph : nullptr;
+    if (graph == nullptr || !whole) destroy_graph(capture->graph);
+    require(!capture->invalidated, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+    require(whole, CUDA_ERROR_STREAM_CAPTURE_UNJOINED);
+  });
+}
+
+NULL_API(cuStreamIsCapturing, 10000, , CUstream stream, CUstreamCaptureStatus* status) {
+  return serve([&] { deref(status) = status_of(get_stream(stream)); });
+}
+
+NULL_API(cuThreadExchangeStreamCaptureMode, 10010, , CUstreamCaptureMode* mode) {
+  return serve([&] { std::swap(deref(mode), thread_mode); });
+}
+
+}  // namespace null_driver

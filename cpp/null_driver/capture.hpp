@@ -1,0 +1,32 @@
+#pragma once
+
+#include <set>
+#include <thread>
+
+#include "graph.hpp"
+
+namespace null_driver {
+
+/// A stream capture in progress.
+struct Capture : std::enable_shared_from_this<Capture> {
+  CUgraph graph = nullptr;
+  cuuint64_t id = 0;
+  CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+  std::thread::id thread;
+  const Stream* origin = nullptr;
+  bool invalidated = false;
+  /// The streams, other than the origin, whose work nothing waits for yet.
+  std::set<const Stream*> unjoined;
+
+  Node& add(const Stream& stream, CUgraphNodeType type);
+  /// `stream` waits for an event that was recorded in `source`.
+  void join(Stream& stream, const Stream* source);
+};
+
+/// For calls that cannot be captured: fails, and ruins the stream's capture, if it has one.
+void refuse_during_capture(const Stream& stream);
+
+/// For calls such as cuMemAlloc, which a capture forbids unless it or this thread is relaxed.
+void check_unsafe_call();
+
+}  // namespace null_driver

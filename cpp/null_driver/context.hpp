@@ -1,0 +1,21 @@
+#pragma once
+
+#include "state.hpp"
+
+namespace null_driver {
+
+struct Context : Object {
+  using Handle = CUcontext;
+  static constexpr CUresult invalid = CUDA_ERROR_INVALID_CONTEXT;
+
+  CUcontext handle = nullptr;
+  CUdevice device = 0;
+  CUstream default_stream = nullptr;
+  /// A primary context keeps its handle when its last reference goes, but is unusable.
+  int references = 0;
+};
+
+/// This thread's current context; fails if there is none.
+Context& current_context();
+
+}  // namespace null_driver

@@ -1,0 +1,25 @@
+#pragma once
+
+/* What the null driver offers beyond the CUDA API. Find these with dlsym; their presence is also
+   how to tell the null driver from a real one. */
+
+#define NULL_DRIVER_EXPORT extern "C" __attribute__((visibility("default")))
+
+/* Starts counting calls afresh. Calls are not counted until the first use of this. */
+NULL_DRIVER_EXPORT void nullDriverResetCalls();
+
+/* The calls of one function, named as in cuGetProcAddress; of all functions for a null name. */
+NULL_DRIVER_EXPORT long nullDriverCalls(const char* name);
+
+/* Lets `skip` calls of `name` (of any function, if null) pass, then fails one with `status`.
+   A negative `skip` cancels. */
+NULL_DRIVER_EXPORT void nullDriverFail(const char* name, long skip, int status);
+
+/* The function that the last nullDriverFail made fail, or null if it has not yet. */
+NULL_DRIVER_EXPORT const char* nullDriverFailed();
+
+/* The handles and allocations that exist, apart from primary contexts and what they start with. */
+NULL_DRIVER_EXPORT long nullDriverLiveObjects();
+
+/* Copies the packed arguments of the latest launch to `out`, and returns their full size. */
+NULL_DRIVER_EXPORT long nullDriverLastArguments(void* out, long capacity);

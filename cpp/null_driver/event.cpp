@@ -1,0 +1,103 @@
+#include <chrono>
+
+#include "api.hpp"
+#include "capture.hpp"
+#include "context.hpp"
+
+namespace null_driver {
+namespace {
+
+/// One recording of an event.
+struct Mark {
+  bool reached = false;
+  std::chrono::steady_clock::time_point time;
+};
+
+struct Event : Object {
+  using Handle = CUevent;
+  static constexpr CUresult invalid = CUDA_ERROR_INVALID_HANDLE;
+
+  unsigned flags = 0;
+  std::shared_ptr<Mark> mark;
+  /// Set where the latest recording was captured, with the stream it was recorded in.
+  std::weak_ptr<Capture> capture;
+  const Stream* captured_from = nullptr;
+
+  [[nodiscard]] bool timed() const { return (flags & CU_EVENT_DISABLE_TIMING) == 0; }
+  [[nodiscard]] bool reached() const {
+    require(capture.expired(), CUDA_ERROR_CAPTURED_EVENT);
+    return !mark || mark->reached;
+  }
+};
+
+}  // namespace
+
+NULL_API(cuEventCreate, 2000, , CUevent* handle, unsigned flags) {
+  return serve([&] {
+    const auto event = std::make_shared<Event>();
+    event->flags = flags;
+    require(handle != nullptr && flags < 2 * CU_EVENT_INTERPROCESS);
+    require((flags & CU_EVENT_INTERPROCESS) == 0 || !event->timed());
+    *handle = state().handles.add(event, current_context().handle);
+  });
+}
+
+NULL_API(cuEventDestroy, 4000, _v2, CUevent event) {
+  return serve([&] { destroy<Event>(event); });
+}
+
+NULL_API(cuEventRecord, 2000, , CUevent handle, CUstream stream_handle) {
+  return serve([&] {
+    auto& event = get<Event>(handle);
+    Stream& stream = get_stream(stream_handle);
+    require(event.parent == stream.parent, CUDA_ERROR_INVALID_HANDLE);
+    event.capture = stream.capture;
+    event.captured_from = &stream;
+    if (stream.capture) return;
+    event.mark = std::make_shared<Mark>();
+    stream.enqueue({[mark = event.mark, timed = event.timed()] {
+      if (timed) mark->time = std::chrono::steady_clock::now();
+      mark->reached = true;
+    }});
+  });
+}
+
+NULL_API(cuEventQuery, 2000, , CUevent event) {
+  return serve([&] { return get<Event>(event).reached() ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY; });
+}
+
+NULL_API(cuEventSynchronize, 2000, , CUevent handle) {
+  return serve([&] {
+    const auto& event = get<Event>(handle);
+    if (!event.reached()) state().progress.wait(state().mutex, [mark = event.mark] { return mark->reached; });
+  });
+}
+
+NULL_API(cuEventElapsedTime, 2000, , float* milliseconds, CUevent start_handle, CUevent end_handle) {
+  return serve([&] {
+    const auto& start = get<Event>(start_handle);
+    const auto& end = get<Event>(end_handle);
+    require(start.timed() && end.timed() && start.mark && end.mark, CUDA_ERROR_INVALID_HANDLE);
+    require(start.reached() && end.reached(), CUDA_ERROR_NOT_READY);
+    deref(milliseconds) = std::chrono::duration<float, std::milli>(end.mark->time - start.mark->time).count();
+  });
+}
+
+NULL_API(cuStreamWaitEvent, 3020, , CUstream stream_handle, CUevent handle, unsigned /*flags*/) {
+  return serve([&] {
+    const auto& event = get<Event>(handle);
+    Stream& stream = get_stream(stream_handle);
+    if (const auto capture = event.capture.lock()) {
+      capture->join(stream, event.captured_from);
+    } else if (!event.reached()) {
+      require(!stream.capture, CUDA_ERROR_STREAM_CAPTURE_ISOLATION);
+      stream.enqueue({[mark = event.mark] {
+                        std::unique_lock lock{state().mutex};
+                        state().progress.wait(lock, [&] { return mark->reached; });
+                      },
+                      true});
+    }
+  });
+}
+
+}  // namespace null_driver

@@ -1,0 +1,55 @@
+#include "graph.hpp"
+
+#include <algorithm>
+
+#include "api.hpp"
+#include "module.hpp"
+
+namespace null_driver {
+
+Node& add_node(CUgraph graph, CUgraphNodeType type) {
+  auto& nodes = get<Graph>(graph).nodes;
+  const auto node = std::make_shared<Node>();
+  node->type = type;
+  nodes.push_back(state().handles.add(node, graph, false));
+  return *node;
+}
+
+void destroy_graph(CUgraph graph) {
+  for (CUgraphNode node : get<Graph>(graph).nodes) state().handles.remove(node);
+  state().handles.remove(graph);
+}
+
+NULL_API(cuGraphDestroy, 10000, , CUgraph graph) {
+  return serve([&] { destroy_graph(graph); });
+}
+
+NULL_API(cuGraphGetNodes, 10000, , CUgraph graph, CUgraphNode* out, std::size_t* count) {
+  return serve([&] {
+    const auto& nodes = get<Graph>(graph).nodes;
+    deref(count) = out == nullptr ? nodes.size() : std::min(deref(count), nodes.size());
+    if (out != nullptr) std::copy_n(nodes.begin(), *count, out);
+  });
+}
+
+NULL_API(cuGraphNodeGetType, 10000, , CUgraphNode node, CUgraphNodeType* type) {
+  return serve([&] { deref(type) = get<Node>(node).type; });
+}
+
+NULL_API(cuGraphKernelNodeGetParams, 12000, _v2, CUgraphNode handle, CUDA_KERNEL_NODE_PARAMS_v2* out) {
+  return serve([&] {
+    auto& node = get<Node>(handle);
+    require(node.type == CU_GRAPH_NODE_TYPE_KERNEL);
+    Launch& launch = node.launch;
+    node.argument_pointers.clear();
+    for (const auto& slot : get<Function>(launch.function).layout) {
+      node.argument_pointers.push_back(&launch.arguments[slot.offset]);
+    }
+    const auto& [grid, block, shared_memory] = launch.shape;
+    deref(out) = {launch.function, grid[0],       grid[1],
+                  grid[2],         block[0],      block[1],
+                  block[2],        shared_memory, node.argument_pointers.data()};
+  });
+}
+
+}  // namespace null_driver

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "launch.hpp"
+#include "stream.hpp"
+
+namespace null_driver {
+
+struct Node : Object {
+  using Handle = CUgraphNode;
+  static constexpr CUresult invalid = CUDA_ERROR_INVALID_VALUE;
+
+  CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
+  std::vector<Work> work;
+  /// Of a kernel node.
+  Launch launch;
+  std::vector<void*> argument_pointers;
+};
+
+/// Nodes are kept in the order of their adding, which respects their dependencies.
+struct Graph : Object {
+  using Handle = CUgraph;
+  static constexpr CUresult invalid = CUDA_ERROR_INVALID_VALUE;
+
+  std::vector<CUgraphNode> nodes;
+};
+
+Node& add_node(CUgraph graph, CUgraphNodeType type);
+void destroy_graph(CUgraph graph);
+
+}  // namespace null_driver

@@ -1,0 +1,74 @@
+#include "launch.hpp"
+
+#include <cstring>
+
+#include "api.hpp"
+#include "capture.hpp"
+#include "module.hpp"
+
+namespace null_driver {
+namespace {
+
+void check_shape(const Function& function, const LaunchShape& shape) {
+  const auto& [grid, block, shared_memory] = shape;
+  const std::uint64_t threads = std::uint64_t{block[0]} * block[1] * block[2];
+  require(block[0] <= limits::threads_per_block && block[1] <= limits::threads_per_block &&
+          block[2] <= limits::block_depth && threads > 0 && threads <= limits::threads_per_block);
+  require(grid[0] > 0 && grid[1] > 0 && grid[2] > 0 && grid[0] <= limits::grid_width &&
+          grid[1] <= limits::grid_height && grid[2] <= limits::grid_height);
+  require(shared_memory <= static_cast<unsigned>(function.max_shared_memory));
+}
+
+void copy_buffer(void** extra, std::vector<std::byte>& packed) {
+  const void* buffer = nullptr;
+  std::size_t size = 0;
+  for (; extra[0] != CU_LAUNCH_PARAM_END; extra += 2) {
+    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER) {
+      buffer = extra[1];
+    } else {
+      require(extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE);
+      size = deref(static_cast<const std::size_t*>(extra[1]));
+    }
+  }
+  require(size <= packed.size(), CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
+  require(packed.empty() || (buffer != nullptr && size > 0));
+  if (size > 0) std::memcpy(packed.data(), buffer, size);
+}
+
+void launch(CUfunction function, const LaunchShape& shape, CUstream handle, void** parameters, void** extra) {
+  Stream& stream = get_stream(handle);
+  require(get<Function>(function).context == stream.context(), CUDA_ERROR_INVALID_HANDLE);
+  read_launch(function, shape, parameters, extra, state().last_arguments);
+  if (stream.capture) {
+    Node& node = stream.capture->add(stream, CU_GRAPH_NODE_TYPE_KERNEL);
+    node.launch = {function, shape, state().last_arguments};
+  } else {
+    stream.enqueue({});
+  }
+}
+
+}  // namespace
+
+void read_launch(CUfunction handle, const LaunchShape& shape, void** parameters, void** extra,
+                 std::vector<std::byte>& packed) {
+  const auto& function = get<Function>(handle);
+  check_shape(function, shape);
+  require(parameters == nullptr || extra == nullptr);
+  packed.resize(function.argument_bytes());
+  if (extra != nullptr) return copy_buffer(extra, packed);
+  require(parameters != nullptr || packed.empty());
+  for (const auto& [offset, size] : function.layout) {
+    std::memcpy(&packed[offset], &deref(static_cast<const std::byte*>(*parameters++)), size);
+  }
+}
+
+NULL_API(cuLaunchKernel, 4000, , CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_memory, CUstream stream,
+         void** parameters, void** extra) {
+  return serve([&] {
+    launch(function, {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_memory}, stream, parameters,
+           extra);
+  });
+}
+
+}  // namespace null_driver

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "state.hpp"
+
+namespace null_driver {
+
+struct LaunchShape {
+  std::array<unsigned, 3> grid;
+  std::array<unsigned, 3> block;
+  unsigned shared_memory;
+};
+
+/// A launch as a graph keeps it.
+struct Launch {
+  CUfunction function = nullptr;
+  LaunchShape shape{};
+  std::vector<std::byte> arguments;
+};
+
+/// Checks a launch as the real driver does, and copies its arguments to `packed`.
+void read_launch(CUfunction handle, const LaunchShape& shape, void** parameters, void** extra,
+                 std::vector<std::byte>& packed);
+
+}  // namespace null_driver

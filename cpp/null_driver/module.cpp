@@ -1,0 +1,71 @@
+#include "module.hpp"
+
+#include <cstring>
+
+#include "api.hpp"
+#include "context.hpp"
+#include "memory.hpp"
+
+namespace null_driver {
+
+CUmodule load_module(const ImageContents& image) {
+  CUcontext context = current_context().handle;
+  const auto loaded = std::make_shared<Module>();
+  CUmodule handle = state().handles.add(loaded, context);
+  for (const auto& [name, layout] : image.kernels) {
+    const auto function = std::make_shared<Function>();
+    function->name = name;
+    function->context = context;
+    function->layout = layout;
+    loaded->functions[name] = state().handles.add(function, handle, false);
+  }
+  for (const auto& [name, value] : image.globals) {
+    const CUdeviceptr address = allocate(value.size(), MemoryKind::device);
+    std::memcpy(reinterpret_cast<void*>(address), value.data(), value.size());
+    loaded->globals[name] = address;
+  }
+  return handle;
+}
+
+void unload_module(CUmodule handle) {
+  const auto& loaded = get<Module>(handle);
+  for (const auto& [name, function] : loaded.functions) state().handles.remove(function);
+  for (const auto& [name, address] : loaded.globals) state().allocations.erase(address);
+  state().handles.remove(handle);
+}
+
+NULL_API(cuModuleLoadData, 2000, , CUmodule* handle, const void* image) {
+  return serve([&] {
+    CUmodule& result = deref(handle);
+    result = load_module(read_image(image));
+  });
+}
+
+NULL_API(cuModuleUnload, 2000, , CUmodule handle) {
+  return serve([&] { unload_module(handle); });
+}
+
+NULL_API(cuModuleGetFunction, 2000, , CUfunction* function, CUmodule handle, const char* name) {
+  return serve([&] {
+    const auto& functions = get<Module>(handle).functions;
+    const auto found = functions.find(&deref(name));
+    require(found != functions.end(), CUDA_ERROR_NOT_FOUND);
+    deref(function) = found->second;
+  });
+}
+
+NULL_API(cuFuncGetName, 12030, , const char** name, CUfunction function) {
+  return serve([&] { deref(name) = get<Function>(function).name.c_str(); });
+}
+
+NULL_API(cuFuncGetParamInfo, 12040, , CUfunction function, std::size_t index, std::size_t* offset,
+         std::size_t* size) {
+  return serve([&] {
+    const auto& layout = get<Function>(function).layout;
+    require(index < layout.size());
+    deref(offset) = layout[index].offset;
+    if (size != nullptr) *size = layout[index].size;
+  });
+}
+
+}  // namespace null_driver

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+
+#include "device.hpp"
+#include "image.hpp"
+#include "state.hpp"
+
+namespace null_driver {
+
+struct Function : Object {
+  using Handle = CUfunction;
+  static constexpr CUresult invalid = CUDA_ERROR_INVALID_HANDLE;
+
+  std::string name;
+  CUcontext context = nullptr;
+  std::vector<ParameterSlot> layout;
+  int max_shared_memory = limits::shared_memory;
+
+  [[nodiscard]] std::size_t argument_bytes() const {
+    return layout.empty() ? 0 : std::size_t{layout.back().offset} + layout.back().size;
+  }
+};
+
+struct Module : Object {
+  using Handle = CUmodule;
+  static constexpr CUresult invalid = CUDA_ERROR_INVALID_HANDLE;
+
+  std::map<std::string, CUfunction, std::less<>> functions;
+  std::map<std::string, CUdeviceptr, std::less<>> globals;
+};
+
+/// Loads into the current context.
+CUmodule load_module(const ImageContents& image);
+void unload_module(CUmodule handle);
+
+}  // namespace null_driver

@@ -1,0 +1,121 @@
+#include "stream.hpp"
+
+#include <algorithm>
+#include <thread>
+
+#include "api.hpp"
+#include "capture.hpp"
+#include "context.hpp"
+#include "device.hpp"
+
+namespace null_driver {
+namespace {
+
+constexpr std::size_t queue_depth = 1024;
+
+thread_local constinit bool on_stream_thread = false;
+
+void work_through(const std::shared_ptr<Stream>& stream) {
+  on_stream_thread = true;
+  std::unique_lock lock{state().mutex};
+  while (!stream->queue.empty()) {
+    // The entry stays at the front until it is done, so that the stream counts as busy.
+    const Work work = stream->queue.front();
+    if (work.blocks) lock.unlock();
+    if (work.effect) work.effect();
+    if (work.blocks) lock.lock();
+    stream->queue.pop_front();
+    state().progress.notify_all();
+  }
+}
+
+void create(CUstream* handle, unsigned flags, int priority) {
+  require(handle != nullptr && flags <= CU_STREAM_NON_BLOCKING);
+  const auto stream = std::make_shared<Stream>();
+  stream->flags = flags;
+  stream->priority = std::clamp(priority, limits::highest_priority, 0);
+  *handle = state().handles.add(stream, current_context().handle);
+}
+
+}  // namespace
+
+bool in_host_function() noexcept { return on_stream_thread; }
+
+void Stream::submit(Work work, CUgraphNodeType type) {
+  if (capture) {
+    capture->add(*this, type).work = {std::move(work)};
+  } else {
+    enqueue(std::move(work));
+  }
+}
+
+void Stream::enqueue(Work work) {
+  if (queue.empty() && !work.blocks) {
+    if (work.effect) work.effect();
+    return;
+  }
+  const auto self = shared_from_this();
+  state().progress.wait(state().mutex, [&] { return queue.size() < queue_depth; });
+  queue.push_back(std::move(work));
+  if (queue.size() == 1) std::thread(work_through, self).detach();
+}
+
+void Stream::drain() {
+  if (queue.empty()) return;
+  const auto self = shared_from_this();
+  state().progress.wait(state().mutex, [&] { return queue.empty(); });
+}
+
+Stream& get_stream(CUstream handle) {
+  const bool is_default = handle == nullptr || handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD;
+  return get<Stream>(is_default ? current_context().default_stream : handle);
+}
+
+void drain_context(CUcontext context) {
+  state().progress.wait(state().mutex, [&] {
+    const auto streams = state().handles.all<Stream>();
+    return std::none_of(streams.begin(), streams.end(),
+                        [&](const Stream* stream) { return stream->parent == context && !stream->queue.empty(); });
+  });
+}
+
+NULL_API(cuStreamCreate, 2000, , CUstream* stream, unsigned flags) {
+  return serve([&] { create(stream, flags, 0); });
+}
+
+NULL_API(cuStreamCreateWithPriority, 5050, , CUstream* stream, unsigned flags, int priority) {
+  return serve([&] { create(stream, flags, priority); });
+}
+
+NULL_API(cuStreamDestroy, 4000, _v2, CUstream stream) {
+  return serve([&] { destroy<Stream>(stream); });
+}
+
+NULL_API(cuStreamGetCtx, 9020, , CUstream stream, CUcontext* context) {
+  return serve([&] { deref(context) = get_stream(stream).context(); });
+}
+
+NULL_API(cuStreamQuery, 2000, , CUstream handle) {
+  return serve([&] {
+    const Stream& stream = get_stream(handle);
+    refuse_during_capture(stream);
+    return stream.queue.empty() ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+  });
+}
+
+NULL_API(cuStreamSynchronize, 2000, , CUstream handle) {
+  return serve([&] {
+    Stream& stream = get_stream(handle);
+    refuse_during_capture(stream);
+    stream.drain();
+  });
+}
+
+NULL_API(cuLaunchHostFunc, 10000, , CUstream stream, CUhostFn function, void* data) {
+  return serve([&] {
+    require(function != nullptr);
+    get_stream(stream).submit({[function, data] { function(data); }, true}, CU_GRAPH_NODE_TYPE_HOST);
+  });
+}
+
+}  // namespace null_driver

@@ -1,0 +1,226 @@
+#include "arguments.hpp"
+
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "host_bytes.hpp"
+#include "types.hpp"
+
+namespace culite::python {
+namespace {
+
+using Kind = ParameterKind;
+
+template <class T>
+void store(std::byte* slot, T value) {
+  std::memcpy(slot, &value, sizeof value);
+}
+
+struct Range {
+  long long low;
+  long long high;
+};
+
+template <class Low, class High>
+constexpr Range span_of{std::numeric_limits<Low>::min(), std::numeric_limits<High>::max()};
+
+// Rows of 1, 2, 4 and 8 bytes. The upper half of unsigned 64-bit values is left to store_integer.
+constexpr std::size_t signed_row = 0;
+constexpr std::size_t unsigned_row = 4;
+constexpr std::size_t either_sign_row = 8;
+constexpr std::size_t boolean_range = 12;
+constexpr std::size_t no_range = 13;
+constexpr std::array ranges{span_of<std::int8_t, std::int8_t>,     span_of<std::int16_t, std::int16_t>,
+                            span_of<std::int32_t, std::int32_t>,   span_of<std::int64_t, std::int64_t>,
+                            span_of<std::uint8_t, std::uint8_t>,   span_of<std::uint16_t, std::uint16_t>,
+                            span_of<std::uint32_t, std::uint32_t>, span_of<std::uint64_t, std::int64_t>,
+                            span_of<std::int8_t, std::uint8_t>,    span_of<std::int16_t, std::uint16_t>,
+                            span_of<std::int32_t, std::uint32_t>,  span_of<std::int64_t, std::int64_t>,
+                            Range{0, 1},                           Range{1, 0}};
+
+bool is_scalar_sized(const Parameter& parameter) {
+  return std::has_single_bit(parameter.size) && parameter.size <= 8;
+}
+
+std::size_t range_of(const Parameter& parameter) {
+  if (!is_scalar_sized(parameter)) return no_range;
+  const auto column = static_cast<std::size_t>(std::countr_zero(parameter.size));
+  switch (parameter.kind) {
+    case Kind::signed_integer: return signed_row + column;
+    case Kind::unsigned_integer:
+    case Kind::pointer: return unsigned_row + column;
+    case Kind::integer:
+    case Kind::unknown: return either_sign_row + column;
+    case Kind::boolean: return boolean_range;
+    default: return no_range;
+  }
+}
+
+bool takes_address(const Parameter& parameter) {
+  return accepts(parameter, {.size = sizeof(CUdeviceptr), .kind = Kind::pointer});
+}
+
+bool takes_float(const Parameter& parameter, std::uint32_t size) {
+  return accepts(parameter, {.size = size, .kind = Kind::floating});
+}
+
+/// False where the value needs more than 64 signed bits.
+[[gnu::always_inline]] inline bool read_integer(PyObject* number, long long& value) {
+#if PY_VERSION_HEX >= 0x030C0000
+  if (const auto* digits = reinterpret_cast<PyLongObject*>(number); PyUnstable_Long_IsCompact(digits) != 0) {
+    value = PyUnstable_Long_CompactValue(digits);
+    return true;
+  }
+#endif
+  int overflow = 0;
+  value = PyLong_AsLongLongAndOverflow(number, &overflow);
+  return overflow == 0;
+}
+
+/// The type of a NumPy or ctypes scalar, from its format in the buffer protocol.
+Kind kind_of_format(std::string_view format) {
+  if (format.starts_with('<') || format.starts_with('=') || format.starts_with('@')) format.remove_prefix(1);
+  if (format.starts_with('&') || format == "P") return Kind::pointer;
+  if (format.size() != 1) return Kind::aggregate;
+  if (format == "?") return Kind::boolean;
+  if (format.find_first_of("bhilqnc") == 0) return Kind::signed_integer;
+  if (format.find_first_of("BHILQN") == 0) return Kind::unsigned_integer;
+  return format.find_first_of("efd") == 0 ? Kind::floating : Kind::aggregate;
+}
+
+/// One argument on its way to its slot: everything that the loop in pack_each leaves.
+struct Placement {
+  const Signature& signature;
+  std::size_t index;
+  const Parameter& parameter;
+  std::byte* slot;
+
+  void place(PyObject* object) const {
+    if (Py_TYPE(object) == Native<Buffer>::type) {
+      const Buffer& buffer = Native<Buffer>::value(object);
+      if (!buffer) signature.refuse_closed(index);
+      store_address(buffer.address(), "a buffer");
+    } else if (PyLong_Check(object)) {
+      store_integer(object);
+    } else if (PyFloat_Check(object)) {
+      store_float(PyFloat_AS_DOUBLE(object));
+    } else if (object == Py_None) {
+      store_address(0, "None");
+    } else if (PyObject_CheckBuffer(object) != 0) {
+      store_bytes(object);
+    } else {
+      signature.refuse(index, std::string("of type ") + Py_TYPE(object)->tp_name);
+    }
+  }
+
+  void store_address(CUdeviceptr address, const char* what) const {
+    if (!takes_address(parameter)) signature.refuse(index, what);
+    store(slot, address);
+  }
+
+  void store_float(double value) const {
+    if (takes_float(parameter, sizeof(double))) return store(slot, value);
+    if (!takes_float(parameter, sizeof(float))) signature.refuse(index, "the float " + detail::describe_number(value));
+    const auto single = static_cast<float>(value);
+    if (std::isinf(single) && !std::isinf(value)) signature.refuse_range(index, detail::describe_number(value));
+    store(slot, single);
+  }
+
+  void store_integer(PyObject* number) const {
+    if (parameter.kind == Kind::floating) {
+      const double value = PyLong_AsDouble(number);
+      if (PyErr_Occurred() != nullptr) refuse_integer(number);
+      return store_float(value);
+    }
+    if (range_of(parameter) == no_range) signature.refuse(index, "an int");
+    const auto [low, high] = ranges[range_of(parameter)];
+    if (long long value = 0; read_integer(number, value)) {
+      if (value < low || value > high) refuse_integer(number);
+      return store(slot, value);
+    }
+    const unsigned long long value = PyLong_AsUnsignedLongLong(number);
+    if (PyErr_Occurred() != nullptr || parameter.size != 8 || parameter.kind == Kind::signed_integer) {
+      refuse_integer(number);
+    }
+    store(slot, value);
+  }
+
+  [[noreturn]] void refuse_integer(PyObject* number) const {
+    PyErr_Clear();
+    const auto bits = py::handle(number).attr("bit_length")().cast<std::size_t>();
+    signature.refuse_range(index, bits > 128 ? "an int of " + std::to_string(bits) + " bits"
+                                             : std::string(py::str(py::int_(py::handle(number).attr("real")))));
+  }
+
+  /// A NumPy or ctypes value has a type of its own, which must be the parameter's. A struct takes
+  /// any bytes of its size.
+  void store_bytes(PyObject* object) const {
+    const HostBytes host{object, PyBUF_RECORDS_RO};
+    const Py_buffer& view = host.view();
+    const std::string_view format = view.format == nullptr ? "B" : view.format;
+    const auto size = static_cast<std::uint32_t>(std::min<Py_ssize_t>(view.len, UINT32_MAX));
+    const bool is_struct = parameter.kind == Kind::aggregate || !is_scalar_sized(parameter);
+    if (view.ndim > 0 && (!is_struct || PyBuffer_IsContiguous(&view, 'C') == 0)) {
+      signature.refuse(index, is_struct ? "an array that is not contiguous" : "an array in CPU memory");
+    }
+    const Parameter given{.size = size, .kind = is_struct ? Kind::aggregate : kind_of_format(format)};
+    if (!accepts(parameter, given)) signature.refuse(index, "a value of type " + given.describe());
+    std::memcpy(slot, view.buf, size);
+  }
+};
+
+[[gnu::noinline]] void place_slowly(const Signature& signature, std::size_t index, PyObject* object, std::byte* slot) {
+  Placement{signature, index, signature.parameters[index], slot}.place(object);
+}
+
+}  // namespace
+
+ArgumentPacker::ArgumentPacker(const Signature& signature) : signature_(&signature), bytes_(signature.bytes()) {
+  for (const Parameter& parameter : signature.parameters) {
+    // No kernel has more than 32,764 bytes of parameters.
+    slots_.push_back({static_cast<std::uint16_t>(parameter.offset), static_cast<std::uint8_t>(range_of(parameter)),
+                      takes_address(parameter), takes_float(parameter, sizeof(double)),
+                      takes_float(parameter, sizeof(float))});
+  }
+}
+
+void ArgumentPacker::pack_each(PyObject* const* arguments, std::byte* packed) const {
+  // Locals, because a store through std::byte* could change any member as far as the compiler knows.
+  const PyTypeObject* const buffer_type = Native<Buffer>::type;
+  const std::span<const Slot> slots = slots_;
+  for (std::size_t i = 0; i < slots.size(); ++i) {
+    PyObject* const object = arguments[i];
+    const Slot plan = slots[i];
+    std::byte* const slot = packed + plan.offset;
+    const PyTypeObject* const type = Py_TYPE(object);
+    if (type == buffer_type) [[likely]] {
+      // A closed buffer's address is zero.
+      const CUdeviceptr address = Native<Buffer>::value(object).view_or_empty().address;
+      if (plan.takes_address && address != 0) [[likely]] {
+        store(slot, address);
+        continue;
+      }
+    } else if (type == &PyLong_Type || type == &PyBool_Type) {
+      const Range range = ranges[plan.range];
+      if (long long value = 0; read_integer(object, value) && value >= range.low && value <= range.high) [[likely]] {
+        store(slot, value);
+        continue;
+      }
+    } else if (type == &PyFloat_Type) {
+      const double value = PyFloat_AS_DOUBLE(object);
+      if (plan.takes_double) {
+        store(slot, value);
+        continue;
+      }
+      if (plan.takes_single && std::abs(value) <= std::numeric_limits<float>::max()) {
+        store(slot, static_cast<float>(value));
+        continue;
+      }
+    }
+    place_slowly(*signature_, i, object, slot);
+  }
+}
+
+}  // namespace culite::python

@@ -1,0 +1,145 @@
+// Devices and contexts. The calls that take the driver a few nanoseconds bypass pybind11, and keep
+// the GIL: they never block once CUDA has started.
+#include <limits>
+
+#include "types.hpp"
+
+namespace culite::python {
+namespace {
+
+using namespace py::literals;
+
+int to_int(PyObject* number) {
+  const long value = PyLong_AsLong(number);
+  if (value == -1 && PyErr_Occurred() != nullptr) throw py::error_already_set();
+  if (!std::in_range<int>(value)) throw ArgumentRangeError(std::to_string(value) + " does not fit a 32-bit integer");
+  return static_cast<int>(value);
+}
+
+PyObject* new_device(PyObject* type, PyObject* const* args, std::size_t flags, PyObject* keywords) {
+  const Py_ssize_t count = PyVectorcall_NARGS(flags);
+  const Py_ssize_t named = keywords == nullptr ? 0 : PyTuple_GET_SIZE(keywords);
+  if (count + named > 1 ||
+      (named == 1 && PyUnicode_CompareWithASCIIString(PyTuple_GET_ITEM(keywords, 0), "ordinal") != 0)) {
+    return PyErr_Format(PyExc_TypeError, "%R takes one argument, ordinal", type);
+  }
+  return guarded([&] { return Native<Device>::make(count + named == 0 ? 0 : to_int(args[0])); });
+}
+
+PyObject* attribute(PyObject* self, PyObject* which) {
+  return guarded([&] {
+    // Read as an int: the value may lie outside the enum's range.
+    const int code = to_int(which);
+    if (code < 0) throw ArgumentRangeError(std::to_string(code) + " is not a device attribute");
+    return PyLong_FromLong(Native<Device>::value(self).attribute(static_cast<CUdevice_attribute>(code)));
+  });
+}
+
+PyObject* retain_primary_context(PyObject* self, PyObject* /*unused*/) {
+  return guarded([&] { return Native<PrimaryContext>::make(Native<Device>::value(self)); });
+}
+
+PyObject* current_device(PyObject* /*unused*/, PyObject* const* /*args*/, Py_ssize_t count) {
+  if (count != 0) return PyErr_Format(PyExc_TypeError, "Device.current() takes no arguments");
+  return guarded([] { return Native<Device>::make(Device::current()); });
+}
+
+PyObject* current_context(PyObject* /*unused*/, PyObject* const* /*args*/, Py_ssize_t count) {
+  if (count != 0) return PyErr_Format(PyExc_TypeError, "Context.current() takes no arguments");
+  return guarded([] {
+    Context context = Context::current();
+    return context ? Native<Context>::make(std::move(context)) : Py_NewRef(Py_None);
+  });
+}
+
+PyObject* make_current(PyObject* self, PyObject* /*unused*/) {
+  return guarded([&] {
+    Native<Context>::value(self).make_current();
+    Py_RETURN_NONE;
+  });
+}
+
+PyCFunction fastcall(PyObject* (*function)(PyObject*, PyObject* const*, Py_ssize_t)) {
+  return reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(function));
+}
+
+/// What a device and a context both offer.
+template <class T>
+NativeClass<T>& add_factories(NativeClass<T>& type) {
+  return type
+      .def(
+          "stream", [](const T& self, bool blocking, int priority) { return self.stream({blocking, priority}); },
+          py::kw_only(), "blocking"_a = false, "priority"_a = 0, Blocking(),
+          "Create a stream. A blocking one orders its work with the legacy default stream.")
+      .def(
+          "event", [](const T& self, bool timing, bool blocking) { return self.event({timing, blocking}); },
+          py::kw_only(), "timing"_a = false, "blocking"_a = false, Blocking(), "Create an event.")
+      .def("allocate", &T::allocate, "size"_a, Blocking(), "Allocate `size` bytes of device memory.")
+      .def("synchronize", &T::synchronize, Blocking(), "Wait for all the context's work.");
+}
+
+void bind_device_type(py::module_& scope) {
+  static std::array<PyMethodDef, 4> fast{{
+      {"attribute", attribute, METH_O, "The value of a culite.driver.CUdevice_attribute."},
+      {"current", fastcall(current_device), METH_FASTCALL | METH_STATIC, "The device of the current context."},
+      {"retain_primary_context", retain_primary_context, METH_NOARGS,
+       "Take one counted reference to the primary context, given back when the result is closed or dropped."},
+  }};
+  NativeClass<Device> type(scope, "One GPU. What it creates lives in its primary context.", fast.data());
+  Native<Device>::type->tp_vectorcall = new_device;
+  add_factories(type)
+      .init([](int ordinal) { return Device(ordinal); }, "ordinal"_a = 0)
+      .def_static("count", &Device::count, "The number of visible devices.")
+      .def("context", &Device::context, Blocking(), "The primary context, kept until the process ends.")
+      .property("ordinal", &Device::ordinal)
+      .property("name", &Device::name)
+      .property("architecture", &Device::architecture, "As NVRTC spells it, such as sm_90.")
+      .property("total_memory", &Device::total_memory, "In bytes.")
+      .property("compute_capability",
+                [](const Device& self) {
+                  const auto [major, minor] = self.compute_capability();
+                  return std::pair{major, minor};
+                })
+      .def("__repr__", [](const Device& self) { return "culite.Device(" + std::to_string(self.ordinal()) + ")"; })
+      .identified_by([](const Device& self) { return self.ordinal(); })
+      .finish();
+}
+
+void bind_context_types(py::module_& scope) {
+  static std::array<PyMethodDef, 3> fast{{
+      {"current", fastcall(current_context), METH_FASTCALL | METH_STATIC, "This thread's current context, or None."},
+      {"make_current", make_current, METH_NOARGS,
+       "Make this the thread's context. Never needed, but it saves later calls from switching."},
+  }};
+  NativeClass<Context> type(scope, "A CUDA context.", fast.data());
+  add_factories(type)
+      .def_static(
+          "borrow", [](std::uintptr_t handle) { return Context::borrow(reinterpret_cast<CUcontext>(handle)); },
+          "handle"_a, "Wrap another library's context.")
+      .property("handle", [](const Context& self) { return as_integer(self.get()); })
+      .property("device", &Context::device)
+      .identified_by([](const Context& self) { return as_integer(self.view_or_empty().raw); })
+      .closable()
+      .finish();
+
+  NativeClass<PrimaryContext>(scope, "One counted reference to a device's primary context.")
+      .property("handle", [](const PrimaryContext& self) { return as_integer(self.get()); })
+      .closable()
+      .finish();
+}
+
+}  // namespace
+
+std::optional<Context> ImplicitFrom<Context>::convert(py::handle object) {
+  if (Py_TYPE(object.ptr()) != Native<Device>::type) return std::nullopt;
+  const Device device = Native<Device>::value(object.ptr());
+  const WithoutGil unlocked;
+  return device.context();
+}
+
+void bind_device(py::module_& scope) {
+  bind_device_type(scope);
+  bind_context_types(scope);
+}
+
+}  // namespace culite::python

@@ -1,0 +1,62 @@
+// Streams and events.
+#include "types.hpp"
+
+namespace culite::python {
+namespace {
+
+using namespace py::literals;
+
+Stream borrow_handle(std::uintptr_t handle, py::handle lender) {
+  Owner owner = keep(lender);
+  const WithoutGil unlocked;
+  return Stream::borrow(reinterpret_cast<CUstream>(handle), std::move(owner));
+}
+
+Stream borrow(const py::object& stream) {
+  if (py::isinstance<py::int_>(stream)) return borrow_handle(stream.cast<std::uintptr_t>(), stream);
+  return to_stream(stream);
+}
+
+}  // namespace
+
+std::optional<Stream> ImplicitFrom<Stream>::convert(py::handle object) {
+  if (!py::hasattr(object, "__cuda_stream__")) return std::nullopt;
+  const auto [version, handle] = object.attr("__cuda_stream__")().cast<std::pair<int, std::uintptr_t>>();
+  if (version != 0) throw ArgumentError("version " + std::to_string(version) + " of __cuda_stream__ is not known");
+  return borrow_handle(handle, object);
+}
+
+Stream to_stream(py::handle object) {
+  if (Py_TYPE(object.ptr()) == Native<Stream>::type) return Native<Stream>::value(object.ptr());
+  if (auto converted = ImplicitFrom<Stream>::convert(object)) return *converted;
+  throw ArgumentError(std::string("a stream must be a culite.Stream or have __cuda_stream__, which ") +
+                      Py_TYPE(object.ptr())->tp_name + " has not; Stream.borrow wraps a raw handle");
+}
+
+void bind_stream(py::module_& scope) {
+  NativeClass<Stream>(scope, "A queue of work on one context.")
+      .def_static("borrow", borrow, "stream"_a,
+                  "Wrap another library's stream: a handle, or an object with __cuda_stream__, which is kept alive.")
+      .def("__cuda_stream__", [](const Stream& self) { return std::pair{0, as_integer(self.get())}; })
+      .property("handle", [](const Stream& self) { return as_integer(self.get()); })
+      .property("context", &Stream::context)
+      .def("synchronize", &Stream::synchronize, Blocking(), "Wait for all work submitted so far.")
+      .def("done", &Stream::done, Blocking(), "Whether all work submitted so far has finished.")
+      .def("wait", &Stream::wait, "event"_a, Blocking(), "Make later work wait for the event.")
+      .closable()
+      .finish();
+
+  NativeClass<Event>(scope, "A point in a stream's work.")
+      .property("handle", [](const Event& self) { return as_integer(self.get()); })
+      .def(
+          "record", [](const Event& self, const Stream& stream) { self.record(stream); }, "stream"_a, Blocking(),
+          "Mark the work submitted to the stream so far.")
+      .def("synchronize", &Event::synchronize, Blocking(), "Wait for the marked work.")
+      .def("done", &Event::done, Blocking(), "Whether the marked work has finished.")
+      .def("milliseconds_since", &Event::milliseconds_since, "start"_a, Blocking(),
+           "The time between two finished events, both made with timing=True.")
+      .closable()
+      .finish();
+}
+
+}  // namespace culite::python

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "arguments.hpp"
+#include "types.hpp"
+
+namespace culite::python {
+
+/// The stream of a launcher. The copy keeps the handle valid while the GIL is released; the Python
+/// object tells whether the user has closed it.
+struct LaunchStream {
+  Stream stream;
+  py::object object;
+
+  void check_open() const {
+    if (object && !Native<Stream>::value(object.ptr())) [[unlikely]] {
+      detail::throw_closed("stream");
+    }
+  }
+};
+
+/// A kernel with its grid, block and stream.
+struct Launcher {
+  vectorcallfunc vectorcall;
+  Function function;
+  LaunchConfig config;
+  LaunchStream stream;
+  ArgumentPacker packer;
+};
+
+/// A launcher with its arguments.
+struct BoundLauncher {
+  vectorcallfunc vectorcall;
+  BoundLaunch launch;
+  LaunchStream stream;
+};
+
+CULITE_NATIVE(Launcher, "Launcher");
+CULITE_NATIVE(BoundLauncher, "BoundLaunch");
+
+}  // namespace culite::python

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include "culite/image.hpp"
+#include "culite/parameter.hpp"
+#include "ptx.hpp"
+
+namespace culite::detail {
+
+/// What an image tells about its kernels that the driver does not.
+class Symbols {
+ public:
+  explicit Symbols(const Image& image);
+
+  /// Fills in the kinds of the parameters of `symbol`, whose sizes came from the driver.
+  void add_kinds(const std::string& symbol, Signature& signature) const;
+
+  /// For the message of a failed look-up.
+  [[nodiscard]] std::string describe_missing(const std::string& name) const;
+
+ private:
+  PtxKernels kernels_;
+};
+
+}  // namespace culite::detail

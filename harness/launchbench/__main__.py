@@ -1,0 +1,3 @@
+from launchbench.cli import main
+
+main()

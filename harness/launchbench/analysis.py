@@ -1,0 +1,66 @@
+"""From raw samples to rows. A process gives one number, and intervals come from the processes."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from launchbench import _stats, privacy, suite
+from launchbench.model import Control, Estimate, Row, Samples
+from launchbench.runner import Measurements, worker_of
+from launchbench.suite import Selection
+from launchbench_worker.catalogue import Case
+from launchbench_worker.protocol import CONTROL, DRIVER, NATIVE_LOOP, PACKED, PYTHON_LOOP, Failed
+
+
+def net_times(samples: Samples, path: str) -> list[float]:
+    """Return each round's time for one operation, less the empty loop of the path's language."""
+    in_python = path == samples.path and PYTHON_LOOP in samples.times
+    loop = _stats.median(samples.times[PYTHON_LOOP if in_python else NATIVE_LOOP])
+    return [(time - loop) / samples.batch for time in samples.times[path]]
+
+
+def overhead(processes: Sequence[Samples], path: str, baseline: str) -> Estimate:
+    """Return the mean, over processes, of the median difference within a round."""
+    differences = [
+        _stats.median([a - b for a, b in zip(net_times(one, path), net_times(one, baseline), strict=True)])
+        for one in processes
+    ]
+    return Estimate(*(round(value, 3) for value in _stats.mean_interval(differences)))
+
+
+def _row(case: Case, path: str, processes: Sequence[Samples], found: Measurements) -> Row:
+    key = (case.name, worker_of(path))
+    failure = found.failures.get(key)
+    if path not in suite.paths_of(case):
+        failure = Failed("skipped", "this path cannot express the case")
+    if failure:
+        return Row(case.name, path, failure.status, privacy.scrub(failure.reason), revision=case.revision)
+    is_binding = path not in (DRIVER, PACKED)
+    return Row(
+        case.name,
+        path,
+        "ok",
+        median=round(_stats.median([_stats.median(net_times(one, path)) for one in processes]), 3),
+        overhead=None if path == DRIVER else overhead(processes, path, DRIVER),
+        overhead_over_packed=overhead(processes, path, PACKED) if is_binding and case.launch else None,
+        processes=len(processes),
+        revision=case.revision,
+        argument=found.arguments[key],
+        note=suite.note_of(case, path),
+    )
+
+
+def summarize(selection: Selection, found: Measurements) -> tuple[list[Row], list[Control]]:
+    processes: dict[tuple[str, str], list[Samples]] = defaultdict(list)
+    for samples in found.samples:
+        processes[samples.case, samples.path].append(samples)
+
+    rows, controls = [], []
+    for case in selection.cases:
+        for path in selection.paths:
+            # driver-packed is a way to launch; for any other case it is no path at all.
+            if path != PACKED or PACKED in case.native_paths:
+                rows.append(_row(case, path, processes[case.name, worker_of(path)], found))
+        if (case.name, DRIVER) not in found.failures:
+            control = overhead(processes[case.name, DRIVER], CONTROL, DRIVER)
+            controls.append(Control(case.name, control, max(abs(control.low), abs(control.high))))
+    return rows, controls

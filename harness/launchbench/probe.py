@@ -1,0 +1,63 @@
+"""Choosing the driver. A worker tries it, since the harness never loads CUDA."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from pathlib import Path
+
+from launchbench import suite, worker
+from launchbench.errors import MeasureError
+from launchbench_worker.protocol import Failed, Job, Ready
+
+
+class DriverChoice(StrEnum):
+    AUTO = "auto"
+    GPU = "gpu"
+    NULL = "null"
+
+
+@dataclass(frozen=True)
+class Probe:
+    facts: dict[str, str]
+    """Empty if the driver did not start."""
+    problem: str | None = None
+    """Why the driver did not start, or the kernels did not compile."""
+    no_gpu_because: str | None = None
+    """Set where `auto` fell back to the null driver."""
+
+    @property
+    def null_driver(self) -> bool:
+        return self.facts.get("driver_kind") == "null"
+
+
+def _try(scratch: Path, timeout: float, *, null_driver: bool) -> Probe:
+    facts: dict[str, str] = {}
+    with worker.start(Job(str(suite.NATIVE_DIR), str(scratch)), null_driver=null_driver, timeout=timeout) as probe:
+        for _step in ("driver", "kernels"):
+            match probe.next_event():
+                case Ready(found):
+                    facts.update(found)
+                case Failed(_, reason):
+                    return Probe(facts, reason)
+    return Probe(facts)
+
+
+def probe(choice: DriverChoice, scratch: Path, timeout: float) -> Probe:
+    """Start the chosen driver, and compile the kernels for it into `scratch`."""
+    no_gpu_because = None
+    if choice != DriverChoice.NULL:
+        found = _try(scratch, timeout, null_driver=False)
+        if found.null_driver:
+            found = Probe({}, "the library path selects the null driver")
+        if found.facts or choice == DriverChoice.GPU:
+            return found
+        no_gpu_because = found.problem
+    found = _try(scratch, timeout, null_driver=True)
+    if found.facts and not found.null_driver:
+        found = Probe({}, f"{found.facts['driver_library']} was loaded in place of the null driver")
+    return replace(found, no_gpu_because=no_gpu_because)
+
+
+def require(found: Probe) -> Probe:
+    if found.problem:
+        raise MeasureError(f"cannot measure: {found.problem}")
+    return found

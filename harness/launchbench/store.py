@@ -1,0 +1,70 @@
+"""A folder of run files."""
+
+import os
+import re
+import secrets
+import tempfile
+from datetime import datetime
+from pathlib import Path
+
+from launchbench import runfile
+from launchbench.errors import InputError
+from launchbench.model import Run
+
+
+def new_id(now: datetime) -> str:
+    """Return an id that sorts by time and is unique across machines."""
+    return f"{now:%Y%m%d-%H%M%S}-{now.microsecond // 1000:03d}{secrets.token_hex(3)}"
+
+
+def write_atomically(file: Path, data: bytes) -> None:
+    """Leave the whole file or none, whatever interrupts."""
+    partial = file.with_name(f".{file.name}.{secrets.token_hex(4)}.partial")
+    try:
+        with partial.open("xb") as stream:
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        partial.replace(file)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def check_writable(self) -> None:
+        """Fail before measuring rather than after."""
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=self.folder).close()
+        except OSError as error:
+            raise InputError(f"the store {self.folder} is not a folder that can be written: {error.strerror}") from error
+
+    def add(self, run: Run) -> Path:
+        file = self.folder / (run.id + runfile.SUFFIX)
+        write_atomically(file, runfile.encode(run))
+        return file
+
+    def find(self, reference: str) -> Path:
+        """Resolve `latest`, `latest~N`, a file, or an id or the start of one.
+
+        `latest` counts the runs in the folder itself. An id may also name one in a folder below.
+        """
+        if back := re.fullmatch(r"latest(?:~([0-9]{1,9}))?", reference):
+            files = sorted(self.folder.glob("[0-9]*" + runfile.SUFFIX), reverse=True)
+            index = int(back[1] or 0)
+            if index >= len(files):
+                held = f"only {len(files)}" if files else "no runs yet; `launchbench run` makes one"
+                raise InputError(f"there is no {reference}: the store {self.folder} has {held}")
+            return files[index]
+        if os.path.isfile(reference):  # noqa: PTH113 - unlike Path.is_file, it survives a name that is too long
+            return Path(reference)
+        files = sorted(self.folder.rglob("*" + runfile.SUFFIX))
+        matches = {file.name: file for file in files if reference and file.name.startswith(reference)}
+        if len(matches) > 1:
+            raise InputError(f"{reference} is the start of {len(matches)} ids in {self.folder}; give more of it")
+        if not matches:
+            raise InputError(f"{reference!r} is not a file, `latest`, `latest~N` or a run id in {self.folder}")
+        return matches.popitem()[1]

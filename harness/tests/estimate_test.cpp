@@ -1,0 +1,58 @@
+#include "launchbench/estimate.hpp"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <random>
+#include <vector>
+
+namespace {
+
+using launchbench::stats::mean_interval;
+using launchbench::stats::median;
+using launchbench::stats::student_t;
+using Values = std::vector<double>;
+
+TEST(Median, OfOddAndEvenCounts) {
+  EXPECT_EQ(median(Values{9, 1, 5}), 5);
+  EXPECT_EQ(median(Values{9, 1, 5, 2}), 3.5);
+  EXPECT_EQ(median(Values{-4}), -4);
+}
+
+TEST(StudentT, MatchesTheTables) {
+  EXPECT_NEAR(student_t(0.95, 1), 12.7062, 1e-4);
+  EXPECT_NEAR(student_t(0.95, 2), 4.3027, 1e-4);
+  EXPECT_NEAR(student_t(0.95, 4), 2.7764, 1e-4);
+  EXPECT_NEAR(student_t(0.95, 9), 2.2622, 1e-4);
+  EXPECT_NEAR(student_t(0.99, 30), 2.7500, 1e-4);
+  EXPECT_NEAR(student_t(0.95, 1000), 1.9623, 1e-4);
+}
+
+TEST(MeanInterval, OfAKnownSample) {
+  const auto [value, low, high] = mean_interval(Values{1, 2, 3, 4, 5});
+  EXPECT_EQ(value, 3);
+  EXPECT_NEAR(low, 1.0368, 1e-4);
+  EXPECT_NEAR(high, 4.9632, 1e-4);
+}
+
+TEST(MeanInterval, CoversTheTruthNineteenTimesInTwenty) {
+  std::mt19937 random{1};
+  std::normal_distribution<double> noise{100, 7};
+  int covered = 0;
+  for (int trial = 0; trial < 10000; ++trial) {
+    Values values(5);
+    for (double& value : values) value = noise(random);
+    const auto estimate = mean_interval(values);
+    covered += static_cast<int>(estimate.low <= 100 && 100 <= estimate.high);
+  }
+  EXPECT_NEAR(covered, 9500, 75);
+}
+
+TEST(Estimates, RefuseTooFewOrNonFiniteValues) {
+  EXPECT_THROW(median(Values{}), std::invalid_argument);
+  EXPECT_THROW(mean_interval(Values{1}), std::invalid_argument);
+  EXPECT_THROW(mean_interval(Values{1, NAN}), std::invalid_argument);
+  EXPECT_THROW(student_t(1, 4), std::invalid_argument);
+}
+
+}  // namespace
