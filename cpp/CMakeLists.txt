@@ -14,6 +14,7 @@ add_library(culite STATIC
   src/error.cpp
   src/event.cpp
   src/function.cpp
+  src/image_check.cpp
   src/module.cpp
   src/parameter.cpp
   src/resource.cpp

@@ -35,6 +35,16 @@ void copy_buffer(void** extra, std::vector<std::byte>& packed) {
   if (size > 0) std::memcpy(packed.data(), buffer, size);
 }
 
+/// A call of memcpy for each small argument would drown what the bindings cost.
+void copy_argument(std::byte* to, const std::byte* from, std::size_t size) {
+  switch (size) {
+    case 8: std::memcpy(to, from, 8); break;
+    case 4: std::memcpy(to, from, 4); break;
+    case 1: *to = *from; break;
+    default: std::memcpy(to, from, size);
+  }
+}
+
 void launch(CUfunction function, const LaunchShape& shape, CUstream handle, void** parameters, void** extra) {
   Stream& stream = get_stream(handle);
   require(get<Function>(function).context == stream.context(), CUDA_ERROR_INVALID_HANDLE);
@@ -57,8 +67,9 @@ void read_launch(CUfunction handle, const LaunchShape& shape, void** parameters,
   packed.resize(function.argument_bytes());
   if (extra != nullptr) return copy_buffer(extra, packed);
   require(parameters != nullptr || packed.empty());
-  for (const auto& [offset, size] : function.layout) {
-    std::memcpy(&packed[offset], &deref(static_cast<const std::byte*>(*parameters++)), size);
+  std::byte* const out = packed.data();
+  for (const auto [offset, size] : function.layout) {
+    copy_argument(out + offset, &deref(static_cast<const std::byte*>(*parameters++)), size);
   }
 }
 

@@ -96,6 +96,12 @@ NULL_API(cuGetErrorString, 6000, , CUresult status, const char** text) {
   return result;
 }
 
+// The tables are undocumented and are not imitated. NVRTC calls this without checking that it exists.
+NULL_API(cuGetExportTable, 3000, , const void** table, const CUuuid* /*id*/) {
+  if (table != nullptr) *table = nullptr;
+  return CUDA_ERROR_NOT_SUPPORTED;
+}
+
 NULL_API(cuGetProcAddress, 12000, _v2, const char* name, void** function, int version, cuuint64_t /*flags*/,
          CUdriverProcAddressQueryResult* found) {
   if (name == nullptr || function == nullptr) return CUDA_ERROR_INVALID_VALUE;

@@ -49,7 +49,7 @@ Buffer::Buffer(const Context& context, std::size_t bytes) {
   CUdeviceptr address = 0;
   driver::cuMemAlloc.about([bytes] { return "allocating " + std::to_string(bytes) + " bytes"; }, &address, bytes);
   *this = Buffer({address, bytes, context.get()}, detail::own([address, context] {
-                   const ContextScope inside{context.get()};
+                   const ContextScope inside{context.get(), ContextScope::for_release};
                    driver::cuMemFree(address);
                  }));
 }

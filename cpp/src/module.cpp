@@ -1,6 +1,6 @@
 #include "culite/module.hpp"
 
-#include "culite/error.hpp"
+#include "image_check.hpp"
 #include "symbols.hpp"
 
 namespace culite {
@@ -22,13 +22,13 @@ std::vector<Parameter> read_parameters(CUfunction function) {
 }  // namespace
 
 Module::Module(const Context& context, const Image& image) {
-  if (image.code.empty()) throw ArgumentError("cannot load an empty image");
+  detail::check_whole(image.code);
   const auto symbols = std::make_shared<const detail::Symbols>(image);
   const ContextScope scope{context.get()};
   CUmodule loaded = nullptr;
   driver::cuModuleLoadData(&loaded, image.code.c_str());
   *this = Module({loaded, context.get(), symbols.get()}, detail::own([loaded, context, symbols] {
-                   const ContextScope inside{context.get()};
+                   const ContextScope inside{context.get(), ContextScope::for_release};
                    driver::cuModuleUnload(loaded);
                  }));
 }

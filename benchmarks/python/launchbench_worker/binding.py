@@ -63,7 +63,8 @@ class _Struct2048(ctypes.Structure):
 
 # By their names in the catalogue: the struct module's code, and the ctypes type.
 _TYPES: dict[str, tuple[str, Any]] = {
-    "pointer": ("Q", ctypes.c_void_p),
+    # cuda.bindings packs an address several times faster as c_longlong than as c_void_p.
+    "pointer": ("Q", ctypes.c_longlong),
     "boolean": ("?", ctypes.c_bool),
     "int8": ("b", ctypes.c_byte),
     "int32": ("i", ctypes.c_int),

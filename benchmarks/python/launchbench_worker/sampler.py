@@ -20,10 +20,11 @@ def make_batch(operation: Operation, count: int) -> Batch:
 
 def python_timer(operation: Operation, count: int, drain: Callable[[], None]) -> Timer:
     """Time a Python loop exactly as the baseline times a native one: warm, time, drain."""
-    loop, clock = operation.loop, time.perf_counter_ns
     warm, batch = make_batch(operation, count // 16), make_batch(operation, count)
 
     def timer() -> int:
+        # Read here, so that the timer keeps the whole operation alive.
+        loop, clock = operation.loop, time.perf_counter_ns
         loop(warm)
         start = clock()
         loop(batch)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "culite/detail/resource.hpp"
 #include "culite/driver.hpp"
 
 namespace culite {
@@ -8,14 +9,19 @@ namespace culite {
 /// nothing. Where the context is current already, it costs one cuCtxGetCurrent.
 class ContextScope {
  public:
-  explicit ContextScope(CUcontext context) {
-    CUcontext current = nullptr;
-    driver::cuCtxGetCurrent(&current);
-    if (current != context) [[unlikely]] {
-      driver::cuCtxPushCurrent(context);
-      pushed_ = true;
+  explicit ContextScope(CUcontext context) { enter(context); }
+
+  /// Before a release: a failure to switch is reported, not thrown, so the release is still tried.
+  static constexpr struct ForRelease {
+  } for_release{};
+  ContextScope(CUcontext context, ForRelease /*tag*/) noexcept {
+    try {
+      enter(context);
+    } catch (...) {
+      detail::report_release_failure();
     }
   }
+
   ContextScope(const ContextScope&) = delete;
   ContextScope& operator=(const ContextScope&) = delete;
   ~ContextScope() {
@@ -25,6 +31,14 @@ class ContextScope {
   }
 
  private:
+  void enter(CUcontext context) {
+    CUcontext current = nullptr;
+    driver::cuCtxGetCurrent(&current);
+    if (current != context) [[unlikely]] {
+      driver::cuCtxPushCurrent(context);
+      pushed_ = true;
+    }
+  }
   static void pop() noexcept;
 
   bool pushed_ = false;

@@ -28,6 +28,7 @@ CULITE_ENTRY(cuStreamDestroy, 4000, "stream")
 CULITE_ENTRY(cuStreamGetCtx, 9020, "stream &context")
 CULITE_ENTRY(cuStreamQuery, 2000, "stream")
 CULITE_ENTRY(cuStreamSynchronize, 2000, "stream")
+CULITE_ENTRY(cuLaunchHostFunc, 10000, "stream function data")
 CULITE_ENTRY(cuStreamWaitEvent, 3020, "stream event flags")
 
 CULITE_ENTRY(cuEventCreate, 2000, "&event flags")

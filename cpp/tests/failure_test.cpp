@@ -1,0 +1,74 @@
+#include <string_view>
+
+#include "support.hpp"
+
+namespace {
+
+using Failures = CuliteTest;
+
+int release_failures = 0;
+
+/// Counts the failures of destructors for a scope.
+struct CountReleaseFailures {
+  culite::ReleaseErrorHandler previous =
+      culite::set_release_error_handler([](const std::exception& /*error*/) noexcept { ++release_failures; });
+  CountReleaseFailures() { release_failures = 0; }
+  CountReleaseFailures(const CountReleaseFailures&) = delete;
+  CountReleaseFailures& operator=(const CountReleaseFailures&) = delete;
+  ~CountReleaseFailures() { culite::set_release_error_handler(previous); }
+};
+
+void use_everything(culite::Device device) {
+  const auto stream = device.stream();
+  const auto event = device.event();
+  const auto buffer = buffer_of<float>({1, 2});
+  const auto saxpy = culite::Module(device.context(), test_image()).kernel<float, float*, float*, int>("saxpy");
+  saxpy({.stream = stream}, 2, buffer, buffer, 2);
+  buffer.fill(0, stream);
+  event.record(stream);
+  stream.wait(event);
+  stream.synchronize();
+}
+
+/// These give something back, so their own failure leaves it behind.
+bool is_release(std::string_view call) {
+  return call.ends_with("Destroy") || call.ends_with("Free") || call.ends_with("Unload");
+}
+
+/// Fails each driver call in turn. Every failure must be thrown or reported, and leak nothing.
+TEST(FailureSweep, NothingLeaksOrPassesInSilence) {
+  NEEDS_NULL_DRIVER();
+  const culite::Device device{0};
+  use_everything(device);
+  const culite::ContextScope scope{device.context().get()};
+  long call = 0;
+  for (;; ++call) {
+    const CountReleaseFailures counting;
+    const long live = NULL_DRIVER(nullDriverLiveObjects)();
+    NULL_DRIVER(nullDriverFail)(nullptr, call, CUDA_ERROR_UNKNOWN);
+    const bool thrown = status_of([&] { use_everything(device); }) == CUDA_ERROR_UNKNOWN;
+    const char* failed = NULL_DRIVER(nullDriverFailed)();
+    if (failed == nullptr) break;
+    EXPECT_TRUE(thrown || release_failures == 1) << failed;
+    EXPECT_EQ(NULL_DRIVER(nullDriverLiveObjects)() - live, is_release(failed) ? 1 : 0) << call << ": " << failed;
+  }
+  NULL_DRIVER(nullDriverFail)(nullptr, -1, 0);
+  EXPECT_GT(call, 25);
+}
+
+TEST_F(Failures, CloseThrowsWhereADestructorReports) {
+  NEEDS_NULL_DRIVER();
+  const CountReleaseFailures counting;
+  auto closed = device.event();
+  auto dropped = device.event();
+  const std::array handles{closed.get(), dropped.get()};
+  NULL_DRIVER(nullDriverFail)("cuEventDestroy", 0, CUDA_ERROR_UNKNOWN);
+  EXPECT_EQ(status_of([&] { closed.close(); }), CUDA_ERROR_UNKNOWN);
+  EXPECT_EQ(release_failures, 0);
+  NULL_DRIVER(nullDriverFail)("cuEventDestroy", 0, CUDA_ERROR_UNKNOWN);
+  dropped = {};
+  EXPECT_EQ(release_failures, 1);
+  for (CUevent handle : handles) culite::driver::cuEventDestroy(handle);
+}
+
+}  // namespace

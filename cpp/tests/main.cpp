@@ -1,0 +1,28 @@
+#include <algorithm>
+#include <cstdio>
+#include <string_view>
+
+#include "support.hpp"
+
+namespace {
+
+/// A destructor that fails is a failure of the test in which it runs.
+void fail_test(const std::exception& error) noexcept { ADD_FAILURE() << "a release failed: " << error.what(); }
+
+bool has_gpu() {
+  try {
+    return culite::Device::count() > 0 && !on_null_driver();
+  } catch (const culite::Error& error) {
+    std::printf("skipped, as there is no GPU: %s\n", error.what());
+    return false;
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  testing::InitGoogleTest(&argc, argv);
+  if (std::find(argv, argv + argc, std::string_view("--skip-without-gpu")) != argv + argc && !has_gpu()) return 77;
+  culite::set_release_error_handler(fail_test);
+  return RUN_ALL_TESTS();
+}

@@ -1,0 +1,122 @@
+import ctypes
+import enum
+import struct
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import culite
+
+
+class Pair(ctypes.Structure):
+    _fields_ = (("a", ctypes.c_short), ("b", ctypes.c_double))
+
+
+class Colour(enum.IntEnum):
+    RED = 3
+
+
+NEAR_LIMITS = st.builds(
+    lambda sign, bits, step: sign * 2**bits + step,
+    st.sampled_from([-1, 1]),
+    st.sampled_from([0, 7, 8, 15, 16, 30, 31, 32, 63, 64, 200]),
+    st.integers(-2, 2),
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=400, database=None)
+@given(code=st.sampled_from("bhiq"), value=NEAR_LIMITS)
+def test_an_integer_of_either_sign_arrives_or_is_refused(echo, code, value):
+    bits = 8 * struct.calcsize(code)
+    if -(2 ** (bits - 1)) <= value < 2**bits:
+        assert echo(code, value) == (value % 2**bits).to_bytes(bits // 8, "little")
+    else:
+        with pytest.raises(culite.ArgumentRangeError):
+            echo(code, value)
+
+
+@pytest.mark.parametrize(
+    ("code", "value", "expected"),
+    [
+        ("f", 2.0, 2),
+        ("f", 2, 2),
+        ("d", 2, 2),
+        ("d", 0.1, 0.1),
+        ("f", float("inf"), float("inf")),
+        ("f", np.float64(2), 2),
+        ("f", np.float32(1.5), 1.5),
+        ("i", np.int32(-7), -7),
+        ("i", ctypes.c_int(-7), -7),
+        ("i", Colour.RED, 3),
+        ("b", True, 1),
+        ("b", np.bool_(True), 1),
+        ("q", None, 0),
+        ("q", ctypes.c_void_p(4096), 4096),
+    ],
+)
+def test_values_arrive(echo, code, value, expected):
+    assert echo(code, value) == struct.pack(code, expected)
+
+
+def test_a_struct_arrives_from_ctypes_numpy_or_bytes(echo):
+    expected = struct.pack("hd", -3, 0.5)
+    record = np.frombuffer(expected, np.dtype([("a", "i2"), ("b", "f8")], align=True))[0]
+    for value in (Pair(-3, 0.5), record, expected):
+        assert struct.unpack("hd", echo("pair", value, 16)) == (-3, 0.5)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [
+        ("i", 2**32 + 5, "echo_i: argument 1 is 4294967301, which does not fit its 32-bit integer parameter"),
+        ("i", 2.0, "is the float 2, which its 32-bit integer parameter does not take"),
+        ("f", 1e300, "is 1e+300, which does not fit its 32-bit float"),
+        ("d", 10**5000, "is an int of 16610 bits, which does not fit"),
+        ("i", np.int64(1), "is a value of type 64-bit signed integer"),
+        ("i", np.float32(1), "is a value of type 32-bit float"),
+        ("i", ctypes.c_int.__ctype_be__(1), "does not take"),
+        ("q", np.zeros(1), "is an array in CPU memory"),
+        ("q", b"12345678", "is an array in CPU memory"),
+        ("q", "text", "is of type str"),
+        ("i", None, "is None"),
+        ("pair", b"short", "is a value of type 5-byte struct, which its 16-byte struct"),
+        ("pair", 1, "is an int"),
+        ("pair", np.zeros(4)[::2], "not contiguous"),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_a_wrong_argument_is_named(echo, name, value, message):
+    with pytest.raises(culite.ArgumentError) as raised:
+        echo(name, value, 16)
+    assert message in str(raised.value)
+
+
+def test_a_buffer_is_only_for_a_pointer_and_only_while_open(echo, device):
+    buffer = device.allocate(4)
+    assert echo("q", buffer) == struct.pack("Q", buffer.address)
+    for code in "id":
+        with pytest.raises(culite.ArgumentError, match="is a buffer"):
+            echo(code, buffer)
+    buffer.close()
+    with pytest.raises(culite.ClosedError, match="echo_q: argument 1 is a closed buffer"):
+        echo("q", buffer)
+
+
+def test_the_count_is_checked(module):
+    saxpy = module.kernel("saxpy").configure(1, 1)
+    with pytest.raises(TypeError, match="saxpy takes 4 arguments, not 1"):
+        saxpy(1.0)
+    with pytest.raises(TypeError, match="by position"):
+        saxpy(1.0, 0, 0, n=0)
+    with pytest.raises(TypeError, match="has its arguments already"):
+        saxpy.bind(1.0, 0, 0, 0)(1)
+
+
+def test_with_sizes_alone_a_value_keeps_its_own_kind(echo, device, image):
+    bare = culite.Module(device, culite.Image(image.code))
+    assert echo("f", 2.0, kernels=bare) == struct.pack("f", 2)
+    assert echo("f", 2, kernels=bare) == struct.pack("i", 2)
+    with pytest.raises(culite.ArgumentError):
+        echo("h", 2.0, kernels=bare)

@@ -1,0 +1,81 @@
+import ctypes
+import struct
+import threading
+
+import numpy as np
+import pytest
+
+import culite
+from culite import driver
+
+
+def read(buffer, dtype):
+    values = np.empty(buffer.size // np.dtype(dtype).itemsize, dtype)
+    buffer.copy_to(values)
+    return values.tolist()
+
+
+@pytest.mark.usefixtures("needs_gpu")
+def test_saxpy_directly_and_bound(device, module):
+    stream, x, y = device.stream(), device.allocate(12), device.allocate(12)
+    x.copy_from(np.float32([1, 2, 3]))
+    y.fill(np.float32(10))
+    saxpy = module.kernel("saxpy").configure(grid=1, block=32, stream=stream)
+    saxpy(2.0, x.address, y, 3)
+    bound = saxpy.bind(100, x, y, 2)
+    x.close()
+    bound()
+    stream.synchronize()
+    assert read(y, "f") == [112, 214, 16]
+
+
+@pytest.mark.usefixtures("needs_gpu")
+def test_mixed_alignments_arrive_intact(device, module):
+    out = device.allocate(56)
+    pair, wide = struct.pack("hd", -3, 1e100), np.arange(32, dtype=np.int32)
+    module.kernel("mixed").configure(1, 1)(65, 0.25, pair, True, wide, -9, out)
+    assert read(out, "d") == [65, 0.25, -3, 1e100, 1, 31, -9]
+
+
+@pytest.mark.usefixtures("needs_gpu")
+def test_the_shape_arrives(device, module):
+    out = device.allocate(28)
+    module.kernel("shape").configure((2, 3, 4), [5, np.int64(6)], shared_memory=1024)(out)
+    assert read(out, "I") == [2, 3, 4, 5, 6, 1, 1024]
+
+
+@pytest.mark.parametrize("grid", [1.5, (), (1, 2, 3, 4), "1", -1, 2**32, 2**70, None])
+def test_a_bad_grid_is_refused(module, grid):
+    with pytest.raises(culite.ArgumentError, match="grid"):
+        module.kernel("nothing").configure(grid, 1)
+
+
+def test_a_failed_launch_names_the_kernel_and_keeps_the_status(module):
+    with pytest.raises(culite.DriverError, match=r"nothing \(grid 1x1x1, block 2048x1x1") as raised:
+        module.kernel("nothing").configure(1, 2048)()
+    assert raised.value.status == driver.CUresult.CUDA_ERROR_INVALID_VALUE
+
+
+def test_a_launcher_outlives_its_module_but_not_its_closed_stream(device, image):
+    stream = device.stream()
+    with culite.Module(device, image) as loaded:
+        nothing = loaded.kernel("nothing").configure(1, 1, stream)
+    nothing()
+    stream.close()
+    for launch in (nothing, nothing.bind()):
+        with pytest.raises(culite.ClosedError, match="the stream is closed"):
+            launch()
+
+
+def test_a_launch_behind_a_full_queue_lets_other_threads_run(device, module):
+    stream, opened = device.stream(), threading.Event()
+    nothing = module.kernel("nothing").configure(1, 1, stream)
+    nothing()
+    in_time = []
+    gate = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: in_time.append(opened.wait(20)))
+    driver.cuLaunchHostFunc(stream.handle, ctypes.cast(gate, ctypes.c_void_p).value, None)
+    threading.Timer(0.2, opened.set).start()
+    for _ in range(3000):
+        nothing()
+    stream.synchronize()
+    assert in_time == [True]

@@ -1,0 +1,81 @@
+"""Starting, forking and ending, each in an interpreter of its own."""
+
+import ctypes.util
+
+import pytest
+
+ATTEMPT = """
+import culite
+try:
+    {}
+except culite.Error as error:
+    print(type(error).__name__, error)
+"""
+
+
+def test_importing_loads_no_cuda(run_python):
+    code = "import culite, culite.driver; maps = open('/proc/self/maps').read()"
+    assert run_python(code + "; print('libcuda' in maps, 'libnvrtc' in maps)") == "False False"
+
+
+def test_no_driver_is_a_clear_error(run_python):
+    if ctypes.util.find_library("cuda") == "libcuda.so.1" and run_python(
+        "import ctypes\ntry: ctypes.CDLL('libcuda.so.1'); print('found')\nexcept OSError: pass", LD_LIBRARY_PATH=""
+    ):
+        pytest.skip("this machine has a driver")
+    message = run_python(ATTEMPT.format("culite.Device(0)"), LD_LIBRARY_PATH="")
+    assert message.startswith("LibraryError no NVIDIA driver was found")
+
+
+def test_hidden_devices_are_a_clear_error(run_python):
+    message = run_python(ATTEMPT.format("culite.Device(0)"), CUDA_VISIBLE_DEVICES="")
+    assert "cuInit failed with CUDA_ERROR_NO_DEVICE" in message
+    assert "CUDA_VISIBLE_DEVICES" in message
+
+
+@pytest.mark.usefixtures("null_driver")
+def test_an_old_driver_is_told_the_function_and_version(run_python):
+    action = """culite.compile('extern "C" __global__ void k() {}', culite.Device(0)).kernel("k")"""
+    message = run_python(ATTEMPT.format(action), NULL_DRIVER_VERSION="12020")
+    assert message.startswith("LibraryError cuFuncGetParamInfo needs a driver for CUDA 12.4 or later")
+    assert message.endswith("is for CUDA 12.2")
+
+
+def test_a_missing_nvrtc_lists_the_places_searched(run_python, tmp_path):
+    action = "culite.compile_image('', architecture='sm_90')"
+    message = run_python(ATTEMPT.format(action), CULITE_LIBRARY_PATH=str(tmp_path))
+    assert message.startswith("LibraryError libnvrtc was not found")
+    assert f"{tmp_path}/libnvrtc.so.12" in message
+
+
+def test_a_forked_child_is_pointed_to_spawn(run_python):
+    message = run_python("""
+import os, culite
+buffer = culite.Device(0).allocate(8)
+if os.fork():
+    assert os.wait()[1] == 0
+    buffer.fill(0)
+else:
+    try:
+        buffer.fill(0)
+    except culite.ForkError as error:
+        print(error)
+""")
+    assert "spawn" in message
+
+
+def test_exit_is_clean_with_live_objects_and_a_launching_daemon(run_python):
+    assert run_python("""
+import threading, culite
+device = culite.Device(0)
+kept = [device.stream(), device.allocate(8), device.event(), device.retain_primary_context()]
+kept.append(kept)
+launch = culite.compile('extern "C" __global__ void k() {}', device).kernel("k").configure(1, 1, kept[0])
+started = threading.Event()
+def forever():
+    while True:
+        launch()
+        started.set()
+threading.Thread(target=forever, daemon=True).start()
+print(started.wait())
+""") == "True"

@@ -1,0 +1,32 @@
+import ast
+from pathlib import Path
+
+import pytest
+
+import culite
+from culite import _core, driver
+
+
+def declared(body):
+    names = (node.name for node in body if isinstance(node, ast.FunctionDef | ast.ClassDef))
+    return {name for name in names if not name.startswith("_")}
+
+
+def public(thing):
+    return {name for name in vars(thing) if not name.startswith("_")}
+
+
+def parse(name):
+    return ast.parse(Path(culite.__file__).with_name(name).read_text()).body
+
+
+@pytest.mark.parametrize(("module", "stub"), [(_core, "_core.pyi"), (driver, "driver.pyi")])
+def test_a_stub_declares_what_its_module_has(module, stub):
+    assert declared(parse(stub)) == public(module) - {"sys"}
+
+
+def test_the_classes_declare_their_members():
+    classes = {node.name: node for node in parse("_core.pyi") if isinstance(node, ast.ClassDef)}
+    for name in declared(classes.values()):
+        nodes = [classes[name], *(classes[base.id] for base in classes[name].bases)]
+        assert declared(member for node in nodes for member in node.body) == public(getattr(_core, name)), name

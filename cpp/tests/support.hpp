@@ -1,0 +1,101 @@
+#pragma once
+
+#include <dlfcn.h>
+#include <gtest/gtest.h>
+
+#include <string>
+#include <vector>
+
+#include "culite/culite.hpp"
+#include "null_driver/control.h"
+
+/// One of the null driver's own functions; null on a real driver.
+#define NULL_DRIVER(name) reinterpret_cast<decltype(&(name))>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), #name))
+
+inline bool on_null_driver() { return NULL_DRIVER(nullDriverCalls) != nullptr; }
+
+#define NEEDS_GPU() \
+  if (on_null_driver()) GTEST_SKIP() << "the null driver runs no kernels"
+#define NEEDS_NULL_DRIVER() \
+  if (!on_null_driver()) GTEST_SKIP() << "only the null driver counts calls and fails on request"
+
+/// The message of the `Exception` that `action` throws.
+template <class Exception, class Action>
+std::string message_of(const Action& action) {
+  try {
+    action();
+  } catch (const Exception& error) {
+    return error.what();
+  }
+  return "nothing was thrown";
+}
+
+template <class Action>
+CUresult status_of(const Action& action) {
+  try {
+    action();
+  } catch (const culite::DriverError& error) {
+    return error.status();
+  }
+  return CUDA_SUCCESS;
+}
+
+#define EXPECT_CONTAINS(text, part) EXPECT_PRED_FORMAT2(testing::IsSubstring, part, text)
+
+template <class T>
+std::vector<T> read_all(const culite::Buffer& buffer) {
+  std::vector<T> values(buffer.size() / sizeof(T));
+  buffer.copy_to(values);
+  return values;
+}
+
+template <class T>
+culite::Buffer buffer_of(const std::vector<T>& values) {
+  auto buffer = culite::Device{0}.allocate(values.size() * sizeof(T));
+  buffer.copy_from(values);
+  return buffer;
+}
+
+/// The kernels that the tests share, compiled once.
+inline const culite::Image& test_image() {
+  static const culite::Image image = culite::compile_image(R"(
+    struct Pair { short a; double b; };
+    struct alignas(64) Wide { int values[32]; };
+    extern "C" {
+    __global__ void nothing() {}
+    __global__ void saxpy(float a, const float* x, float* y, int n) {
+      const int i = blockIdx.x * blockDim.x + threadIdx.x;
+      if (i < n) y[i] += a * x[i];
+    }
+    __global__ void mixed(char c, double d, Pair p, bool b, const __grid_constant__ Wide w, short s, double* out) {
+      out[0] = c; out[1] = d; out[2] = p.a; out[3] = p.b; out[4] = b; out[5] = w.values[31]; out[6] = s;
+    }
+    __global__ void shape(unsigned* out) {
+      out[0] = gridDim.x; out[1] = gridDim.y; out[2] = gridDim.z;
+      out[3] = blockDim.x; out[4] = blockDim.y; out[5] = blockDim.z;
+      asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(out[6]));
+    }
+    })", {.architecture = culite::Device{0}.architecture()});
+  return image;
+}
+
+/// Starts each test with no current context, and checks that it leaves none and leaks nothing.
+class CuliteTest : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (on_null_driver()) live_ = NULL_DRIVER(nullDriverLiveObjects)();
+  }
+  void TearDown() override {
+    EXPECT_FALSE(culite::Context::current());
+    if (on_null_driver()) {
+      EXPECT_EQ(NULL_DRIVER(nullDriverLiveObjects)(), live_);
+    }
+  }
+
+  [[nodiscard]] culite::Module load() const { return {device.context(), test_image()}; }
+
+  culite::Device device{0};
+
+ private:
+  long live_ = 0;
+};
