@@ -119,7 +119,9 @@ def build(*, tests: bool) -> None:
         "cmake.define.LAUNCHBENCH_WERROR": "ON" if os.environ.get("LAUNCHBENCH_WERROR") else "OFF",
     }
     options = [f"--config-settings={key}={value}" for key, value in settings.items()]
-    if not attempt(PYTHON, "-m", "pip", "install", "-v", "--no-build-isolation", "--no-deps", *options, "-e", ROOT):
+    if not attempt(
+        PYTHON, "-m", "pip", "install", "-v", "--no-build-isolation", "--no-deps", *options, "-e", ROOT
+    ):
         fail_with_log("the build")
 
 

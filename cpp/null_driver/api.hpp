@@ -53,10 +53,10 @@ T& deref(T* pointer) {
 
 // Begins the definition of `name` in the ABI of CUDA `version`, exported as `name` + `suffix`.
 // The cast checks the parameters against the header's typedef.
-#define NULL_API(name, version, suffix, ...)                                                        \
-  namespace v##version {                                                                            \
-    __attribute__((visibility("default"))) CUresult api_##name(__VA_ARGS__) __asm__(#name #suffix); \
-    const Export export_##name{                                                                     \
-        #name, version, reinterpret_cast<void*>(static_cast<PFN_##name##_v##version>(&api_##name))}; \
-  }                                                                                                 \
+#define NULL_API(name, version, suffix, ...)                                                                \
+  namespace v##version {                                                                                    \
+    __attribute__((visibility("default"))) CUresult api_##name(__VA_ARGS__) __asm__(#name #suffix);         \
+    const Export export_##name{#name, version,                                                              \
+                               reinterpret_cast<void*>(static_cast<PFN_##name##_v##version>(&api_##name))}; \
+  }                                                                                                         \
   CUresult v##version::api_##name(__VA_ARGS__)

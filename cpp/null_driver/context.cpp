@@ -47,7 +47,8 @@ void release(Context& context) {
   if (--context.references > 0) return;
   drain_context(context.handle);
   state().handles.remove_children(context.handle);
-  std::erase_if(state().allocations, [&](const auto& entry) { return entry.second.context == context.handle; });
+  std::erase_if(state().allocations,
+                [&](const auto& entry) { return entry.second.context == context.handle; });
 }
 
 }  // namespace

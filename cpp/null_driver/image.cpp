@@ -28,13 +28,15 @@ std::vector<ParameterSlot> read_parameters(const char* info, std::size_t size) {
   std::vector<ParameterSlot> slots;
   for (std::size_t at = 0; at + 4 <= size;) {
     const unsigned attribute = read<std::uint8_t>(info, at + 1);
-    const std::size_t length = read<std::uint8_t>(info, at) == sized_format ? read<std::uint16_t>(info, at + 2) : 0;
+    const std::size_t length =
+        read<std::uint8_t>(info, at) == sized_format ? read<std::uint16_t>(info, at + 2) : 0;
     at += 4;
     if (length == 12 && (attribute == parameter || attribute == large_parameter)) {
       const std::size_t index = read<std::uint16_t>(info, at + 4);
       const auto word = read<std::uint32_t>(info, at + 8);
       if (slots.size() <= index) slots.resize(index + 1);
-      slots[index] = {read<std::uint16_t>(info, at + 6), attribute == parameter ? word >> 18U : word & 0xffffU};
+      slots[index] = {read<std::uint16_t>(info, at + 6),
+                      attribute == parameter ? word >> 18U : word & 0xffffU};
     }
     at += length;
   }
@@ -46,7 +48,8 @@ class Cubin {
   explicit Cubin(const char* bytes) : bytes_(bytes), header_(read<Elf64_Ehdr>(bytes, 0)) {
     require(header_.e_machine == EM_CUDA, CUDA_ERROR_INVALID_IMAGE);
     // From ABI version 8 on, the architecture is the second byte of the flags.
-    const unsigned architecture = (header_.e_flags >> (header_.e_ident[EI_ABIVERSION] >= 8 ? 8U : 0U)) & 0xffU;
+    const unsigned architecture =
+        (header_.e_flags >> (header_.e_ident[EI_ABIVERSION] >= 8 ? 8U : 0U)) & 0xffU;
     require(architecture == limits::architecture, CUDA_ERROR_NO_BINARY_FOR_GPU);
   }
 

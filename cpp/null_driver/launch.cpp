@@ -77,8 +77,8 @@ NULL_API(cuLaunchKernel, 4000, , CUfunction function, unsigned grid_x, unsigned 
          unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_memory, CUstream stream,
          void** parameters, void** extra) {
   return serve([&] {
-    launch(function, {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_memory}, stream, parameters,
-           extra);
+    launch(function, {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_memory}, stream,
+           parameters, extra);
   });
 }
 

@@ -61,7 +61,9 @@ CUresult name_status(CUresult status, const char** name) {
 
 }  // namespace
 
-Export::Export(const char* name, int version, void* function) noexcept { exports()[{name, version}] = function; }
+Export::Export(const char* name, int version, void* function) noexcept {
+  exports()[{name, version}] = function;
+}
 
 CUresult admission() noexcept {
   if (!started.load(std::memory_order_relaxed)) return CUDA_ERROR_NOT_INITIALIZED;

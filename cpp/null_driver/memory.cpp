@@ -23,10 +23,15 @@ CUdeviceptr allocate(std::size_t bytes, MemoryKind kind) {
   const Context& context = current_context();
   require(bytes > 0);
   void* memory = nullptr;
-  require(bytes <= limits::memory && posix_memalign(&memory, alignment, bytes) == 0, CUDA_ERROR_OUT_OF_MEMORY);
+  require(bytes <= limits::memory && posix_memalign(&memory, alignment, bytes) == 0,
+          CUDA_ERROR_OUT_OF_MEMORY);
   const auto address = reinterpret_cast<CUdeviceptr>(memory);
-  state().allocations[address] = {
-      bytes, kind, context.handle, context.device, ++allocations_made, std::shared_ptr<void>(memory, std::free)};
+  state().allocations[address] = {bytes,
+                                  kind,
+                                  context.handle,
+                                  context.device,
+                                  ++allocations_made,
+                                  std::shared_ptr<void>(memory, std::free)};
   return address;
 }
 

@@ -74,8 +74,9 @@ Stream& get_stream(CUstream handle) {
 void drain_context(CUcontext context) {
   state().progress.wait(state().mutex, [&] {
     const auto streams = state().handles.all<Stream>();
-    return std::none_of(streams.begin(), streams.end(),
-                        [&](const Stream* stream) { return stream->parent == context && !stream->queue.empty(); });
+    return std::none_of(streams.begin(), streams.end(), [&](const Stream* stream) {
+      return stream->parent == context && !stream->queue.empty();
+    });
   });
 }
 

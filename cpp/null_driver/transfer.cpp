@@ -40,7 +40,8 @@ void copy(const Region& to, const Region& from, CUstream handle, bool wait) {
 
 template <class T>
 void fill(CUdeviceptr address, T value, std::size_t count, CUstream stream) {
-  get_stream(stream).submit(fill_work({address, count * sizeof(T)}, value, sizeof(T)), CU_GRAPH_NODE_TYPE_MEMSET);
+  get_stream(stream).submit(fill_work({address, count * sizeof(T)}, value, sizeof(T)),
+                            CU_GRAPH_NODE_TYPE_MEMSET);
 }
 
 }  // namespace
@@ -49,7 +50,8 @@ Work copy_work(const Region& to, const Region& from) {
   check_region(to);
   check_region(from);
   return {[to, from] {
-    for (std::size_t y = 0; y < to.height && to.width > 0; ++y) std::memmove(row(to, y), row(from, y), to.width);
+    for (std::size_t y = 0; y < to.height && to.width > 0; ++y)
+      std::memmove(row(to, y), row(from, y), to.width);
   }};
 }
 
@@ -57,7 +59,8 @@ Work fill_work(const Region& to, unsigned value, std::size_t element_size) {
   require(check_region(to) && to.address % element_size == 0 && to.pitch % element_size == 0);
   return {[to, value, element_size] {
     for (std::size_t y = 0; y < to.height; ++y) {
-      for (std::size_t x = 0; x < to.width; x += element_size) std::memcpy(row(to, y) + x, &value, element_size);
+      for (std::size_t x = 0; x < to.width; x += element_size)
+        std::memcpy(row(to, y) + x, &value, element_size);
     }
   }};
 }
@@ -70,11 +73,13 @@ NULL_API(cuMemcpyAsync, 4000, , CUdeviceptr to, CUdeviceptr from, std::size_t by
   return serve([&] { copy({to, bytes}, {from, bytes}, stream, false); });
 }
 
-NULL_API(cuMemsetD8Async, 3020, , CUdeviceptr address, unsigned char value, std::size_t count, CUstream stream) {
+NULL_API(cuMemsetD8Async, 3020, , CUdeviceptr address, unsigned char value, std::size_t count,
+         CUstream stream) {
   return serve([&] { fill(address, value, count, stream); });
 }
 
-NULL_API(cuMemsetD16Async, 3020, , CUdeviceptr address, unsigned short value, std::size_t count, CUstream stream) {
+NULL_API(cuMemsetD16Async, 3020, , CUdeviceptr address, unsigned short value, std::size_t count,
+         CUstream stream) {
   return serve([&] { fill(address, value, count, stream); });
 }
 

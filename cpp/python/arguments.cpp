@@ -32,13 +32,20 @@ constexpr std::size_t unsigned_row = 4;
 constexpr std::size_t either_sign_row = 8;
 constexpr std::size_t boolean_range = 12;
 constexpr std::size_t no_range = 13;
-constexpr std::array ranges{span_of<std::int8_t, std::int8_t>,     span_of<std::int16_t, std::int16_t>,
-                            span_of<std::int32_t, std::int32_t>,   span_of<std::int64_t, std::int64_t>,
-                            span_of<std::uint8_t, std::uint8_t>,   span_of<std::uint16_t, std::uint16_t>,
-                            span_of<std::uint32_t, std::uint32_t>, span_of<std::uint64_t, std::int64_t>,
-                            span_of<std::int8_t, std::uint8_t>,    span_of<std::int16_t, std::uint16_t>,
-                            span_of<std::int32_t, std::uint32_t>,  span_of<std::int64_t, std::int64_t>,
-                            Range{0, 1},                           Range{1, 0}};
+constexpr std::array ranges{span_of<std::int8_t, std::int8_t>,
+                            span_of<std::int16_t, std::int16_t>,
+                            span_of<std::int32_t, std::int32_t>,
+                            span_of<std::int64_t, std::int64_t>,
+                            span_of<std::uint8_t, std::uint8_t>,
+                            span_of<std::uint16_t, std::uint16_t>,
+                            span_of<std::uint32_t, std::uint32_t>,
+                            span_of<std::uint64_t, std::int64_t>,
+                            span_of<std::int8_t, std::uint8_t>,
+                            span_of<std::int16_t, std::uint16_t>,
+                            span_of<std::int32_t, std::uint32_t>,
+                            span_of<std::int64_t, std::int64_t>,
+                            Range{0, 1},
+                            Range{1, 0}};
 
 bool is_scalar_sized(const Parameter& parameter) {
   return std::has_single_bit(parameter.size) && parameter.size <= 8;
@@ -122,9 +129,11 @@ struct Placement {
 
   void store_float(double value) const {
     if (takes_float(parameter, sizeof(double))) return store(slot, value);
-    if (!takes_float(parameter, sizeof(float))) signature.refuse(index, "the float " + detail::describe_number(value));
+    if (!takes_float(parameter, sizeof(float)))
+      signature.refuse(index, "the float " + detail::describe_number(value));
     const auto single = static_cast<float>(value);
-    if (std::isinf(single) && !std::isinf(value)) signature.refuse_range(index, detail::describe_number(value));
+    if (std::isinf(single) && !std::isinf(value))
+      signature.refuse_range(index, detail::describe_number(value));
     store(slot, single);
   }
 
@@ -150,8 +159,9 @@ struct Placement {
   [[noreturn]] void refuse_integer(PyObject* number) const {
     PyErr_Clear();
     const auto bits = py::handle(number).attr("bit_length")().cast<std::size_t>();
-    signature.refuse_range(index, bits > 128 ? "an int of " + std::to_string(bits) + " bits"
-                                             : std::string(py::str(py::int_(py::handle(number).attr("real")))));
+    signature.refuse_range(index, bits > 128
+                                      ? "an int of " + std::to_string(bits) + " bits"
+                                      : std::string(py::str(py::int_(py::handle(number).attr("real")))));
   }
 
   /// A NumPy or ctypes value has a type of its own, which must be the parameter's. A struct takes
@@ -171,18 +181,20 @@ struct Placement {
   }
 };
 
-[[gnu::noinline]] void place_slowly(const Signature& signature, std::size_t index, PyObject* object, std::byte* slot) {
+[[gnu::noinline]] void place_slowly(const Signature& signature, std::size_t index, PyObject* object,
+                                    std::byte* slot) {
   Placement{signature, index, signature.parameters[index], slot}.place(object);
 }
 
 }  // namespace
 
-ArgumentPacker::ArgumentPacker(const Signature& signature) : signature_(&signature), bytes_(signature.bytes()) {
+ArgumentPacker::ArgumentPacker(const Signature& signature)
+    : signature_(&signature), bytes_(signature.bytes()) {
   for (const Parameter& parameter : signature.parameters) {
     // No kernel has more than 32,764 bytes of parameters.
-    slots_.push_back({static_cast<std::uint16_t>(parameter.offset), static_cast<std::uint8_t>(range_of(parameter)),
-                      takes_address(parameter), takes_float(parameter, sizeof(double)),
-                      takes_float(parameter, sizeof(float))});
+    slots_.push_back({static_cast<std::uint16_t>(parameter.offset),
+                      static_cast<std::uint8_t>(range_of(parameter)), takes_address(parameter),
+                      takes_float(parameter, sizeof(double)), takes_float(parameter, sizeof(float))});
   }
 }
 
@@ -204,7 +216,8 @@ void ArgumentPacker::pack_each(PyObject* const* arguments, std::byte* packed) co
       }
     } else if (type == &PyLong_Type || type == &PyBool_Type) {
       const Range range = ranges[plan.range];
-      if (long long value = 0; read_integer(object, value) && value >= range.low && value <= range.high) [[likely]] {
+      if (long long value = 0; read_integer(object, value) && value >= range.low && value <= range.high)
+          [[likely]] {
         store(slot, value);
         continue;
       }

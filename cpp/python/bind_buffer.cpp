@@ -30,7 +30,8 @@ void copy_to(const Buffer& self, const py::object& destination, const std::optio
 py::object fill_pattern(const py::object& value) {
   if (!py::isinstance<py::int_>(value)) return value;
   if (value < py::int_(0) || value > py::int_(255)) {
-    throw ArgumentRangeError("an int fills bytes, so it must lie from 0 to 255, not " + std::string(py::str(value)) +
+    throw ArgumentRangeError("an int fills bytes, so it must lie from 0 to 255, not " +
+                             std::string(py::str(value)) +
                              "; pass a typed value such as numpy.int32 for more");
   }
   return value.attr("to_bytes")(1, "little");
@@ -49,9 +50,11 @@ void bind_buffer(py::module_& scope) {
       .property("address", &Buffer::address)
       .property("size", &Buffer::size, "In bytes.")
       .property("context", &Buffer::context)
-      .def("slice", &Buffer::slice, "offset"_a, "size"_a, "A part of this buffer, which keeps the whole alive.")
-      .def("copy_from", copy_from, "source"_a, "stream"_a = py::none(),
-           "Copy from a buffer or contiguous host memory of the same size. With no stream, wait for the copy.")
+      .def("slice", &Buffer::slice, "offset"_a, "size"_a,
+           "A part of this buffer, which keeps the whole alive.")
+      .def(
+          "copy_from", copy_from, "source"_a, "stream"_a = py::none(),
+          "Copy from a buffer or contiguous host memory of the same size. With no stream, wait for the copy.")
       .def("copy_to", copy_to, "destination"_a, "stream"_a = py::none(),
            "Copy to a buffer or contiguous host memory of the same size. With no stream, wait for the copy.")
       .def("fill", fill, "value"_a, "stream"_a = py::none(),

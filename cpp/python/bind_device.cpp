@@ -12,7 +12,8 @@ using namespace py::literals;
 int to_int(PyObject* number) {
   const long value = PyLong_AsLong(number);
   if (value == -1 && PyErr_Occurred() != nullptr) throw py::error_already_set();
-  if (!std::in_range<int>(value)) throw ArgumentRangeError(std::to_string(value) + " does not fit a 32-bit integer");
+  if (!std::in_range<int>(value))
+    throw ArgumentRangeError(std::to_string(value) + " does not fit a 32-bit integer");
   return static_cast<int>(value);
 }
 
@@ -68,7 +69,8 @@ template <class T>
 NativeClass<T>& add_factories(NativeClass<T>& type) {
   return type
       .def(
-          "stream", [](const T& self, bool blocking, int priority) { return self.stream({blocking, priority}); },
+          "stream",
+          [](const T& self, bool blocking, int priority) { return self.stream({blocking, priority}); },
           py::kw_only(), "blocking"_a = false, "priority"_a = 0, Blocking(),
           "Create a stream. A blocking one orders its work with the legacy default stream.")
       .def(
@@ -81,7 +83,8 @@ NativeClass<T>& add_factories(NativeClass<T>& type) {
 void bind_device_type(py::module_& scope) {
   static std::array<PyMethodDef, 4> fast{{
       {"attribute", attribute, METH_O, "The value of a culite.driver.CUdevice_attribute."},
-      {"current", fastcall(current_device), METH_FASTCALL | METH_STATIC, "The device of the current context."},
+      {"current", fastcall(current_device), METH_FASTCALL | METH_STATIC,
+       "The device of the current context."},
       {"retain_primary_context", retain_primary_context, METH_NOARGS,
        "Take one counted reference to the primary context, given back when the result is closed or dropped."},
   }};
@@ -100,21 +103,24 @@ void bind_device_type(py::module_& scope) {
                   const auto [major, minor] = self.compute_capability();
                   return std::pair{major, minor};
                 })
-      .def("__repr__", [](const Device& self) { return "culite.Device(" + std::to_string(self.ordinal()) + ")"; })
+      .def("__repr__",
+           [](const Device& self) { return "culite.Device(" + std::to_string(self.ordinal()) + ")"; })
       .identified_by([](const Device& self) { return self.ordinal(); })
       .finish();
 }
 
 void bind_context_types(py::module_& scope) {
   static std::array<PyMethodDef, 3> fast{{
-      {"current", fastcall(current_context), METH_FASTCALL | METH_STATIC, "This thread's current context, or None."},
+      {"current", fastcall(current_context), METH_FASTCALL | METH_STATIC,
+       "This thread's current context, or None."},
       {"make_current", make_current, METH_NOARGS,
        "Make this the thread's context. Never needed, but it saves later calls from switching."},
   }};
   NativeClass<Context> type(scope, "A CUDA context.", fast.data());
   add_factories(type)
       .def_static(
-          "borrow", [](std::uintptr_t handle) { return Context::borrow(reinterpret_cast<CUcontext>(handle)); },
+          "borrow",
+          [](std::uintptr_t handle) { return Context::borrow(reinterpret_cast<CUcontext>(handle)); },
           "handle"_a, "Wrap another library's context.")
       .property("handle", [](const Context& self) { return as_integer(self.get()); })
       .property("device", &Context::device)

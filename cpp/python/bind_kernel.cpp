@@ -11,7 +11,8 @@ constexpr std::size_t small_capacity = 512;
 constexpr std::size_t largest_capacity = 32768 + 64;
 
 template <std::size_t Capacity>
-[[gnu::always_inline]] inline void launch_within(const Launcher& launcher, std::span<PyObject* const> arguments) {
+[[gnu::always_inline]] inline void launch_within(const Launcher& launcher,
+                                                 std::span<PyObject* const> arguments) {
   alignas(64) std::array<std::byte, Capacity> packed;
   launcher.packer.pack(arguments, packed.data());
   launcher.stream.check_open();
@@ -58,7 +59,8 @@ PyObject* launch_bound(PyObject* self, PyObject* const* /*args*/, std::size_t fl
 }
 
 Dim3 to_dim3(const py::object& size, const char* what) {
-  const py::tuple extents = py::isinstance<py::sequence>(size) ? py::tuple(size) : py::tuple(py::make_tuple(size));
+  const py::tuple extents =
+      py::isinstance<py::sequence>(size) ? py::tuple(size) : py::tuple(py::make_tuple(size));
   std::array<Py_ssize_t, 3> values{1, 1, 1};
   bool valid = !extents.empty() && extents.size() <= values.size();
   for (std::size_t i = 0; valid && i < extents.size(); ++i) {
@@ -66,7 +68,8 @@ Dim3 to_dim3(const py::object& size, const char* what) {
     if (valid) values.at(i) = PyNumber_AsSsize_t(extents[i].ptr(), nullptr);
   }
   if (PyErr_Occurred() != nullptr) throw py::error_already_set();
-  if (!valid) throw ArgumentError(what + (" must be one to three integers, not " + std::string(py::repr(size))));
+  if (!valid)
+    throw ArgumentError(what + (" must be one to three integers, not " + std::string(py::repr(size))));
   return {values[0], values[1], values[2]};
 }
 
@@ -100,7 +103,9 @@ BoundLauncher bind(const Launcher& launcher, const py::args& args) {
   std::vector<std::byte> packed(launcher.packer.capacity());
   launcher.packer.pack(arguments, packed.data());
   packed.resize(launcher.packer.bytes());
-  return {launch_bound, {launcher.function, launcher.config, std::move(packed), owners_of(arguments)}, launcher.stream};
+  return {launch_bound,
+          {launcher.function, launcher.config, std::move(packed), owners_of(arguments)},
+          launcher.stream};
 }
 
 }  // namespace
@@ -109,16 +114,19 @@ void bind_kernel(py::module_& scope) {
   NativeClass<Function>(scope, "A kernel. It keeps its module alive.")
       .property("name", &Function::name)
       .property("handle", [](const Function& self) { return as_integer(self.get()); })
-      .def("configure", configure, "grid"_a, "block"_a, "stream"_a = py::none(), py::kw_only(), "shared_memory"_a = 0,
+      .def("configure", configure, "grid"_a, "block"_a, "stream"_a = py::none(), py::kw_only(),
+           "shared_memory"_a = 0,
            "Return a callable that launches this kernel. No stream means the legacy default stream.")
       .closable()
       .finish();
 
-  NativeClass<Launcher>(scope, "A kernel with its grid, block and stream. Call it with the kernel's arguments.")
+  NativeClass<Launcher>(scope,
+                        "A kernel with its grid, block and stream. Call it with the kernel's arguments.")
       .def("bind", bind, "Check and pack the arguments now, and return a callable that launches with them.")
       .finish();
 
-  NativeClass<BoundLauncher>(scope, "A launch with its arguments, which it keeps alive. Call it to launch.").finish();
+  NativeClass<BoundLauncher>(scope, "A launch with its arguments, which it keeps alive. Call it to launch.")
+      .finish();
 }
 
 }  // namespace culite::python

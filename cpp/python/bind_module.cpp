@@ -31,11 +31,12 @@ void bind_module(py::module_& scope) {
       "options"_a = py::tuple(), Blocking(), "Compile CUDA C++ for a device or context, and load it there.");
   scope.def(
       "compile_image",
-      [](const std::string& source, std::string name, std::string architecture, std::vector<std::string> options) {
+      [](const std::string& source, std::string name, std::string architecture,
+         std::vector<std::string> options) {
         return compile_image(source, {std::move(name), std::move(architecture), std::move(options)});
       },
-      "source"_a, py::kw_only(), "name"_a = "kernel.cu", "architecture"_a, "options"_a = py::tuple(), Blocking(),
-      "Compile CUDA C++ without a GPU.");
+      "source"_a, py::kw_only(), "name"_a = "kernel.cu", "architecture"_a, "options"_a = py::tuple(),
+      Blocking(), "Compile CUDA C++ without a GPU.");
 }
 
 }  // namespace culite::python

@@ -22,7 +22,8 @@ Stream borrow(const py::object& stream) {
 std::optional<Stream> ImplicitFrom<Stream>::convert(py::handle object) {
   if (!py::hasattr(object, "__cuda_stream__")) return std::nullopt;
   const auto [version, handle] = object.attr("__cuda_stream__")().cast<std::pair<int, std::uintptr_t>>();
-  if (version != 0) throw ArgumentError("version " + std::to_string(version) + " of __cuda_stream__ is not known");
+  if (version != 0)
+    throw ArgumentError("version " + std::to_string(version) + " of __cuda_stream__ is not known");
   return borrow_handle(handle, object);
 }
 
@@ -35,8 +36,9 @@ Stream to_stream(py::handle object) {
 
 void bind_stream(py::module_& scope) {
   NativeClass<Stream>(scope, "A queue of work on one context.")
-      .def_static("borrow", borrow, "stream"_a,
-                  "Wrap another library's stream: a handle, or an object with __cuda_stream__, which is kept alive.")
+      .def_static(
+          "borrow", borrow, "stream"_a,
+          "Wrap another library's stream: a handle, or an object with __cuda_stream__, which is kept alive.")
       .def("__cuda_stream__", [](const Stream& self) { return std::pair{0, as_integer(self.get())}; })
       .property("handle", [](const Stream& self) { return as_integer(self.get()); })
       .property("context", &Stream::context)
@@ -49,8 +51,8 @@ void bind_stream(py::module_& scope) {
   NativeClass<Event>(scope, "A point in a stream's work.")
       .property("handle", [](const Event& self) { return as_integer(self.get()); })
       .def(
-          "record", [](const Event& self, const Stream& stream) { self.record(stream); }, "stream"_a, Blocking(),
-          "Mark the work submitted to the stream so far.")
+          "record", [](const Event& self, const Stream& stream) { self.record(stream); }, "stream"_a,
+          Blocking(), "Mark the work submitted to the stream so far.")
       .def("synchronize", &Event::synchronize, Blocking(), "Wait for the marked work.")
       .def("done", &Event::done, Blocking(), "Whether the marked work has finished.")
       .def("milliseconds_since", &Event::milliseconds_since, "start"_a, Blocking(),

@@ -23,7 +23,8 @@ void raise_as(const char* name, const std::exception& error, const Details&... d
 }
 
 /// Lets any other exception through.
-void translate(std::exception_ptr exception) {  // NOLINT(performance-unnecessary-value-param): pybind11's type
+void translate(
+    std::exception_ptr exception) {  // NOLINT(performance-unnecessary-value-param): pybind11's type
   try {
     std::rethrow_exception(exception);
   } catch (const DriverError& error) {

@@ -88,7 +88,8 @@ class NativeClass {
  public:
   /// `fast` lists the methods that bypass pybind11; it must be static and end with an empty entry.
   /// A T whose first member is `vectorcall` is callable through it.
-  NativeClass(py::module_& scope, const char* doc, PyMethodDef* fast = nullptr, std::vector<PyType_Slot> slots = {}) {
+  NativeClass(py::module_& scope, const char* doc, PyMethodDef* fast = nullptr,
+              std::vector<PyType_Slot> slots = {}) {
     static std::array<PyMemberDef, 3> members{
         {{"__weaklistoffset__", T_PYSSIZET, offsetof(Native<T>, weak_references), READONLY, nullptr}}};
     unsigned flags = Py_TPFLAGS_DEFAULT;
@@ -120,8 +121,8 @@ class NativeClass {
 
   template <class Function, class... Extra>
   NativeClass& def(const char* name, Function&& function, const Extra&... extra) {
-    type_.attr(name) = py::cpp_function(py::method_adaptor<T>(std::forward<Function>(function)), py::name(name),
-                                        py::is_method(type_), extra...);
+    type_.attr(name) = py::cpp_function(py::method_adaptor<T>(std::forward<Function>(function)),
+                                        py::name(name), py::is_method(type_), extra...);
     return *this;
   }
 
@@ -135,7 +136,8 @@ class NativeClass {
   template <class Getter>
   NativeClass& property(const char* name, Getter&& getter, const char* doc = "") {
     const py::cpp_function read(py::method_adaptor<T>(std::forward<Getter>(getter)), py::is_method(type_));
-    type_.attr(name) = py::handle(reinterpret_cast<PyObject*>(&PyProperty_Type))(read, py::none(), py::none(), doc);
+    type_.attr(name) =
+        py::handle(reinterpret_cast<PyObject*>(&PyProperty_Type))(read, py::none(), py::none(), doc);
     return *this;
   }
 
@@ -145,10 +147,12 @@ class NativeClass {
         {"close", close, METH_NOARGS,
          "Let go of the resource. It is released, and a failure raised, unless other objects still need it."},
         {"__exit__", close, METH_VARARGS, nullptr},
-        {"__enter__", [](PyObject* self, PyObject* /*unused*/) { return Py_NewRef(self); }, METH_NOARGS, nullptr},
+        {"__enter__", [](PyObject* self, PyObject* /*unused*/) { return Py_NewRef(self); }, METH_NOARGS,
+         nullptr},
     }};
     for (PyMethodDef& method : methods) {
-      type_.attr(method.ml_name) = py::reinterpret_steal<py::object>(PyDescr_NewMethod(Native<T>::type, &method));
+      type_.attr(method.ml_name) =
+          py::reinterpret_steal<py::object>(PyDescr_NewMethod(Native<T>::type, &method));
     }
     return property("closed", [](const T& self) { return !self; });
   }
@@ -166,7 +170,8 @@ class NativeClass {
  private:
   static PyObject* construct(PyTypeObject* type, PyObject* args, PyObject* keywords) {
     if (factory) return PyObject_Call(factory.ptr(), args, keywords);
-    return PyErr_Format(PyExc_TypeError, "%s objects come from other culite objects, and are not made directly",
+    return PyErr_Format(PyExc_TypeError,
+                        "%s objects come from other culite objects, and are not made directly",
                         type->tp_name);
   }
 
@@ -226,8 +231,8 @@ class pybind11::detail::type_caster<T> {
   T* value_ = nullptr;
 };
 
-#define CULITE_NATIVE(Type, name)                          \
-  template <>                                              \
-  struct NativeName<Type> {                                \
+#define CULITE_NATIVE(Type, name)                             \
+  template <>                                                 \
+  struct NativeName<Type> {                                   \
     static constexpr const char qualified[] = "culite." name; \
   }

@@ -50,7 +50,8 @@ class pybind11::detail::type_caster<culite::python::Pointer> {
 namespace culite::python {
 
 template <class Enum>
-void bind_enum(py::module_& scope, const char* name, std::initializer_list<std::pair<const char*, Enum>> members) {
+void bind_enum(py::module_& scope, const char* name,
+               std::initializer_list<std::pair<const char*, Enum>> members) {
   py::native_enum<Enum> type(scope, name, "enum.IntEnum");
   for (const auto& [member, value] : members) type.value(member, value);
   type.finalize();

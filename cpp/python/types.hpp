@@ -36,7 +36,9 @@ struct ImplicitFrom<Context> {
 /// Keeps a Python object alive from C++. Its last copy may go on any thread.
 Owner keep(py::handle object);
 
-inline Ordering ordering(const std::optional<Stream>& stream) { return stream ? Ordering(*stream) : Ordering(); }
+inline Ordering ordering(const std::optional<Stream>& stream) {
+  return stream ? Ordering(*stream) : Ordering();
+}
 
 void bind_buffer(py::module_& scope);
 void bind_device(py::module_& scope);

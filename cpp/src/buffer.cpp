@@ -18,7 +18,8 @@ void finish(const Ordering& stream) {
 void copy(CUcontext context, CUdeviceptr to, std::size_t to_size, CUdeviceptr from, std::size_t from_size,
           const Ordering& stream) {
   if (to_size != from_size) {
-    throw ArgumentError("cannot copy " + std::to_string(from_size) + " bytes into " + std::to_string(to_size) +
+    throw ArgumentError("cannot copy " + std::to_string(from_size) + " bytes into " +
+                        std::to_string(to_size) +
                         ": the sizes must be equal, and slice() selects a part of a buffer");
   }
   if (to_size == 0) return;
@@ -47,7 +48,8 @@ Buffer::Buffer(const Context& context, std::size_t bytes) {
   }
   const ContextScope scope{context.get()};
   CUdeviceptr address = 0;
-  driver::cuMemAlloc.about([bytes] { return "allocating " + std::to_string(bytes) + " bytes"; }, &address, bytes);
+  driver::cuMemAlloc.about([bytes] { return "allocating " + std::to_string(bytes) + " bytes"; }, &address,
+                           bytes);
   *this = Buffer({address, bytes, context.get()}, detail::own([address, context] {
                    const ContextScope inside{context.get(), ContextScope::for_release};
                    driver::cuMemFree(address);
@@ -70,12 +72,13 @@ void Buffer::copy_from(const Buffer& source, Ordering stream) const {
 }
 
 void Buffer::upload(std::span<const std::byte> source, Ordering stream) const {
-  copy(view().context, address(), size(), reinterpret_cast<CUdeviceptr>(source.data()), source.size(), stream);
+  copy(view().context, address(), size(), reinterpret_cast<CUdeviceptr>(source.data()), source.size(),
+       stream);
 }
 
 void Buffer::download(std::span<std::byte> destination, Ordering stream) const {
-  copy(view().context, reinterpret_cast<CUdeviceptr>(destination.data()), destination.size(), address(), size(),
-       stream);
+  copy(view().context, reinterpret_cast<CUdeviceptr>(destination.data()), destination.size(), address(),
+       size(), stream);
 }
 
 void Buffer::fill_bytes(std::span<const std::byte> pattern, Ordering stream) const {
@@ -84,8 +87,9 @@ void Buffer::fill_bytes(std::span<const std::byte> pattern, Ordering stream) con
     throw ArgumentError("a fill value has 1, 2 or 4 bytes, not " + std::to_string(width));
   }
   if (size() % width != 0 || address() % width != 0) {
-    throw ArgumentError("a " + std::to_string(width) + "-byte fill needs a size and address that are multiples of " +
-                        std::to_string(width) + ", but the buffer has " + std::to_string(size()) + " bytes");
+    throw ArgumentError("a " + std::to_string(width) +
+                        "-byte fill needs a size and address that are multiples of " + std::to_string(width) +
+                        ", but the buffer has " + std::to_string(size()) + " bytes");
   }
   if (size() == 0) return;
   const ContextScope scope{view().context};

@@ -46,7 +46,8 @@ Image compile_image(const std::string& source, const CompileOptions& options) {
   Image image;
   image.log = without_terminator(output(program, api.nvrtcGetProgramLogSize, api.nvrtcGetProgramLog));
   if (status != NVRTC_SUCCESS) {
-    throw CompileError(options.name + " did not compile (" + api.nvrtcGetErrorString(status) + ")", image.log);
+    throw CompileError(options.name + " did not compile (" + api.nvrtcGetErrorString(status) + ")",
+                       image.log);
   }
   image.ptx = without_terminator(output(program, api.nvrtcGetPTXSize, api.nvrtcGetPTX));
   image.code = output(program, api.nvrtcGetCUBINSize, api.nvrtcGetCUBIN);

@@ -46,8 +46,9 @@ void* look_up(const char* name, int version) {
     PFN_cuDriverGetVersion_v2020 get_version = nullptr;
     library.bind(get_version, "cuDriverGetVersion");
     get_version(&installed);
-    throw LibraryError(std::string(name) + " needs a driver for CUDA " + release_name(std::max(version, 12000)) +
-                       " or later, but " + library.path() + " is for CUDA " + release_name(installed));
+    throw LibraryError(std::string(name) + " needs a driver for CUDA " +
+                       release_name(std::max(version, 12000)) + " or later, but " + library.path() +
+                       " is for CUDA " + release_name(installed));
   }
   return function;
 }
@@ -58,8 +59,9 @@ void start() {
     const CUresult status = reinterpret_cast<PFN_cuInit_v2000>(look_up("cuInit", 2000))(0);
     // This is how the driver answers in a child of a process in which another library started it.
     if (status == CUDA_ERROR_NOT_INITIALIZED) {
-      throw ForkError(std::string("cuInit failed with CUDA_ERROR_NOT_INITIALIZED, as it does after a fork. ") +
-                      use_spawn);
+      throw ForkError(
+          std::string("cuInit failed with CUDA_ERROR_NOT_INITIALIZED, as it does after a fork. ") +
+          use_spawn);
     }
     driver::cuInit.check(status);
     return pthread_atfork(nullptr, nullptr, after_fork);

@@ -13,7 +13,8 @@ const char* advice(CUresult status) {
     case CUDA_ERROR_NO_DEVICE: return "Check CUDA_VISIBLE_DEVICES, and that nvidia-smi lists a GPU.";
     case CUDA_ERROR_STUB_LIBRARY: return "Take the toolkit's stubs folder out of LD_LIBRARY_PATH.";
     case CUDA_ERROR_NO_BINARY_FOR_GPU: return "Compile for this device's architecture.";
-    case CUDA_ERROR_UNSUPPORTED_PTX_VERSION: return "The compiler is newer than the driver: compile to a cubin.";
+    case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
+      return "The compiler is newer than the driver: compile to a cubin.";
     case CUDA_ERROR_ILLEGAL_ADDRESS:
     case CUDA_ERROR_MISALIGNED_ADDRESS:
     case CUDA_ERROR_LAUNCH_FAILED:

@@ -23,8 +23,9 @@ Function::Function(CUfunction function, CUcontext context, Signature signature, 
 
 void Function::throw_launch_error(CUresult status, const LaunchConfig& config) const {
   detail::throw_driver_error(status, "cuLaunchKernel",
-                             name() + " (grid " + describe(config.grid) + ", block " + describe(config.block) +
-                                 ", " + std::to_string(config.shared_memory) + " bytes of shared memory)");
+                             name() + " (grid " + describe(config.grid) + ", block " +
+                                 describe(config.block) + ", " + std::to_string(config.shared_memory) +
+                                 " bytes of shared memory)");
 }
 
 }  // namespace culite

@@ -42,8 +42,8 @@ std::uint64_t stated_size(std::string_view code) {
 void check_whole(std::string_view code) {
   if (code.empty()) throw ArgumentError("cannot load an empty image");
   if (const std::uint64_t size = stated_size(code); size > code.size()) {
-    throw ArgumentError("the image is cut short: it has " + std::to_string(code.size()) + " bytes of at least " +
-                        std::to_string(size));
+    throw ArgumentError("the image is cut short: it has " + std::to_string(code.size()) +
+                        " bytes of at least " + std::to_string(size));
   }
 }
 

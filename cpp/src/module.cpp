@@ -37,8 +37,8 @@ Function Module::function(const std::string& name) const {
   const ModuleView& loaded = view();
   const ContextScope scope{loaded.context};
   CUfunction function = nullptr;
-  driver::cuModuleGetFunction.about([&] { return loaded.symbols->describe_missing(name); }, &function, loaded.raw,
-                                    name.c_str());
+  driver::cuModuleGetFunction.about([&] { return loaded.symbols->describe_missing(name); }, &function,
+                                    loaded.raw, name.c_str());
   Signature signature{name, read_parameters(function)};
   loaded.symbols->add_kinds(name, signature);
   return {function, loaded.context, std::move(signature), owner()};

@@ -20,7 +20,8 @@ bool accepts(const Parameter& parameter, const Parameter& given) {
   if (parameter.kind == ParameterKind::unknown || given.kind == parameter.kind) return true;
   // CUdeviceptr is an unsigned integer, on either side.
   const auto is_address = [](const Parameter& type) {
-    return type.size == 8 && (type.kind == ParameterKind::pointer || type.kind == ParameterKind::unsigned_integer);
+    return type.size == 8 &&
+           (type.kind == ParameterKind::pointer || type.kind == ParameterKind::unsigned_integer);
   };
   if (is_address(parameter) && is_address(given)) return true;
   return parameter.kind == ParameterKind::integer && given.kind != ParameterKind::floating &&
@@ -54,7 +55,8 @@ void Signature::refuse_range(std::size_t index, const std::string& value) const 
 
 void Signature::refuse_count(std::size_t given) const {
   throw ArgumentError(name + " takes " + std::to_string(parameters.size()) +
-                      (parameters.size() == 1 ? " argument, not " : " arguments, not ") + std::to_string(given));
+                      (parameters.size() == 1 ? " argument, not " : " arguments, not ") +
+                      std::to_string(given));
 }
 
 void Signature::refuse_closed(std::size_t index) const {

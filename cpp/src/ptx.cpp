@@ -26,7 +26,9 @@ class Tokens {
   }
 
  private:
-  static bool in_word(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '$'; }
+  static bool in_word(char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '$';
+  }
 
   bool skip(std::string_view open, std::string_view close) {
     if (!rest_.starts_with(open)) return false;
@@ -52,7 +54,8 @@ std::uint32_t number(std::string_view text) {
 
 /// Takes in a type such as ".u32". ".b32" is any 32 bits, so it tells only the size.
 void read_type(std::string_view token, PtxParameter& parameter) {
-  if (token.size() < 3 || token[0] != '.' || std::string_view("usfb").find(token[1]) == std::string_view::npos) {
+  if (token.size() < 3 || token[0] != '.' ||
+      std::string_view("usfb").find(token[1]) == std::string_view::npos) {
     return;
   }
   const std::uint32_t bytes = number(token.substr(2)) / 8;

@@ -41,7 +41,8 @@ std::vector<fs::path> site_packages() {
   const std::scoped_lock lock{packages_mutex};
   std::vector<fs::path> folders = package_directories;
   if (const fs::path venv = environment("VIRTUAL_ENV"); !venv.empty()) {
-    for (const auto& python : children_named(venv / "lib", "python")) folders.push_back(python / "site-packages");
+    for (const auto& python : children_named(venv / "lib", "python"))
+      folders.push_back(python / "site-packages");
   }
   return folders;
 }

@@ -10,7 +10,8 @@ Stream::Stream(const Context& context, StreamOptions options) {
   CUstream stream = nullptr;
   driver::cuStreamCreateWithPriority(&stream, options.blocking ? CU_STREAM_DEFAULT : CU_STREAM_NON_BLOCKING,
                                      options.priority);
-  *this = Stream({stream, context.get()}, detail::own([stream, context] { driver::cuStreamDestroy(stream); }));
+  *this =
+      Stream({stream, context.get()}, detail::own([stream, context] { driver::cuStreamDestroy(stream); }));
 }
 
 Stream Stream::borrow(CUstream stream, Owner lender) {

@@ -4,7 +4,8 @@
 
 namespace culite::detail {
 
-Symbols::Symbols(const Image& image) : kernels_(read_ptx_kernels(is_ptx(image.code) ? image.code : image.ptx)) {}
+Symbols::Symbols(const Image& image)
+    : kernels_(read_ptx_kernels(is_ptx(image.code) ? image.code : image.ptx)) {}
 
 void Symbols::add_kinds(const std::string& symbol, Signature& signature) const {
   const auto found = kernels_.find(symbol);

@@ -19,7 +19,8 @@ TEST_F(Buffers, FillWithEachWidth) {
   buffer.slice(0, 4).fill(std::uint8_t{0xab});
   buffer.slice(4, 4).fill(std::uint16_t{0x1234});
   buffer.slice(8, 4).fill(1.0F);
-  EXPECT_EQ(read_all<std::uint32_t>(buffer), (std::vector<std::uint32_t>{0xabababab, 0x12341234, 0x3f800000}));
+  EXPECT_EQ(read_all<std::uint32_t>(buffer),
+            (std::vector<std::uint32_t>{0xabababab, 0x12341234, 0x3f800000}));
 }
 
 TEST_F(Buffers, RefuseSizesThatDisagree) {
@@ -48,8 +49,9 @@ TEST_F(Buffers, MayBeEmpty) {
 }
 
 TEST_F(Buffers, AFailedAllocationNamesSizeAndDevice) {
-  EXPECT_CONTAINS(message_of<culite::DriverError>([&] { (void)device.allocate(std::size_t{1} << 44U); }),
-                  "allocating 17592186044416 bytes: cuMemAlloc failed on device 0 with CUDA_ERROR_OUT_OF_MEMORY");
+  EXPECT_CONTAINS(
+      message_of<culite::DriverError>([&] { (void)device.allocate(std::size_t{1} << 44U); }),
+      "allocating 17592186044416 bytes: cuMemAlloc failed on device 0 with CUDA_ERROR_OUT_OF_MEMORY");
 }
 
 // The null driver must answer misuse as the real one does.
@@ -61,7 +63,8 @@ TEST_F(Buffers, TheDriverRefusesMisuse) {
   const culite::ContextScope scope{device.context().get()};
   EXPECT_EQ(driver::cuMemAlloc.unchecked(&address, 0), CUDA_ERROR_INVALID_VALUE);
   EXPECT_EQ(driver::cuMemFree.unchecked(buffer.address() + 4), CUDA_ERROR_INVALID_VALUE);
-  EXPECT_EQ(driver::cuMemsetD8Async.unchecked(buffer.address(), 0, 1U << 30U, nullptr), CUDA_ERROR_INVALID_VALUE);
+  EXPECT_EQ(driver::cuMemsetD8Async.unchecked(buffer.address(), 0, 1U << 30U, nullptr),
+            CUDA_ERROR_INVALID_VALUE);
   driver::cuMemAlloc(&address, 8);
   driver::cuMemFree(address);
   EXPECT_EQ(driver::cuMemFree.unchecked(address), CUDA_ERROR_INVALID_VALUE);

@@ -17,14 +17,16 @@ TEST_F(Compiling, AnErrorCarriesTheLog) {
 }
 
 TEST_F(Compiling, TakesOptions) {
-  const auto loaded = culite::compile("extern \"C\" __global__ void k(T) {}", device, {.options = {"-DT=double"}});
+  const auto loaded =
+      culite::compile("extern \"C\" __global__ void k(REAL) {}", device, {.options = {"-DREAL=double"}});
   EXPECT_EQ(loaded.function("k").signature().parameters,
             (std::vector<culite::Parameter>{{0, 8, ParameterKind::floating}}));
 }
 
 TEST_F(Compiling, PtxAndCubinGiveOneLayout) {
   const culite::Module from_ptx{device.context(), {.code = test_image().ptx}};
-  EXPECT_EQ(from_ptx.function("mixed").signature().parameters, load().function("mixed").signature().parameters);
+  EXPECT_EQ(from_ptx.function("mixed").signature().parameters,
+            load().function("mixed").signature().parameters);
 }
 
 TEST_F(Compiling, ReadsParametersBeyondFourKibibytes) {
@@ -41,8 +43,9 @@ TEST_F(Compiling, AMissingKernelIsNamedBesideTheOthers) {
 
 TEST_F(Compiling, BadImagesAreRefused) {
   const auto other = device.compute_capability().major == 7 ? "sm_80" : "sm_75";
-  EXPECT_EQ(status_of([&] { (void)culite::compile("__global__ void k() {}", device, {.architecture = other}); }),
-            CUDA_ERROR_NO_BINARY_FOR_GPU);
+  EXPECT_EQ(
+      status_of([&] { (void)culite::compile("__global__ void k() {}", device, {.architecture = other}); }),
+      CUDA_ERROR_NO_BINARY_FOR_GPU);
   EXPECT_EQ(status_of([&] { culite::Module(device.context(), {.code = "not device code"}); }),
             CUDA_ERROR_INVALID_IMAGE);
   EXPECT_THROW(culite::Module(device.context(), {}), culite::ArgumentError);
@@ -51,9 +54,9 @@ TEST_F(Compiling, BadImagesAreRefused) {
 TEST_F(Compiling, AnImageThatIsCutShortIsRefused) {
   const std::string& whole = test_image().code;
   for (const std::size_t size : {std::size_t{4}, std::size_t{64}, whole.size() / 2, whole.size() - 1}) {
-    EXPECT_CONTAINS(
-        message_of<culite::ArgumentError>([&] { culite::Module(device.context(), {.code = whole.substr(0, size)}); }),
-        "cut short");
+    EXPECT_CONTAINS(message_of<culite::ArgumentError>(
+                        [&] { culite::Module(device.context(), {.code = whole.substr(0, size)}); }),
+                    "cut short");
   }
 }
 

@@ -22,7 +22,8 @@ void use_everything(culite::Device device) {
   const auto stream = device.stream();
   const auto event = device.event();
   const auto buffer = buffer_of<float>({1, 2});
-  const auto saxpy = culite::Module(device.context(), test_image()).kernel<float, float*, float*, int>("saxpy");
+  const auto saxpy =
+      culite::Module(device.context(), test_image()).kernel<float, float*, float*, int>("saxpy");
   saxpy({.stream = stream}, 2, buffer, buffer, 2);
   buffer.fill(0, stream);
   event.record(stream);
@@ -50,7 +51,8 @@ TEST(FailureSweep, NothingLeaksOrPassesInSilence) {
     const char* failed = NULL_DRIVER(nullDriverFailed)();
     if (failed == nullptr) break;
     EXPECT_TRUE(thrown || release_failures == 1) << failed;
-    EXPECT_EQ(NULL_DRIVER(nullDriverLiveObjects)() - live, is_release(failed) ? 1 : 0) << call << ": " << failed;
+    EXPECT_EQ(NULL_DRIVER(nullDriverLiveObjects)() - live, is_release(failed) ? 1 : 0)
+        << call << ": " << failed;
   }
   NULL_DRIVER(nullDriverFail)(nullptr, -1, 0);
   EXPECT_GT(call, 25);

@@ -64,8 +64,10 @@ TEST_F(Launching, ADeclarationMustMatchTheKernel) {
   const auto loaded = load();
   EXPECT_EQ(message_of<culite::ArgumentError>([&] { (void)loaded.kernel<float>("saxpy"); }),
             "saxpy takes 4 arguments, not 1");
-  EXPECT_EQ(message_of<culite::ArgumentError>([&] { (void)loaded.kernel<int, float*, float*, int>("saxpy"); }),
-            "saxpy: argument 1 is declared as 32-bit signed integer, which its 32-bit float parameter does not take");
+  EXPECT_EQ(
+      message_of<culite::ArgumentError>([&] { (void)loaded.kernel<int, float*, float*, int>("saxpy"); }),
+      "saxpy: argument 1 is declared as 32-bit signed integer, which its 32-bit float parameter does not "
+      "take");
   EXPECT_THROW(((void)loaded.kernel<float, float*, float*, long>("saxpy")), culite::ArgumentError);
 }
 
@@ -82,8 +84,9 @@ TEST_F(Launching, ValuesMustFit) {
 
 TEST_F(Launching, ABadShapeIsNamed) {
   const auto nothing = load().kernel<>("nothing");
-  EXPECT_CONTAINS(message_of<culite::DriverError>([&] { nothing({.block = 2048}); }),
-                  "nothing (grid 1x1x1, block 2048x1x1, 0 bytes of shared memory): cuLaunchKernel failed on device 0");
+  EXPECT_CONTAINS(
+      message_of<culite::DriverError>([&] { nothing({.block = 2048}); }),
+      "nothing (grid 1x1x1, block 2048x1x1, 0 bytes of shared memory): cuLaunchKernel failed on device 0");
   EXPECT_EQ(status_of([&] { nothing({.block = 2048}); }), CUDA_ERROR_INVALID_VALUE);
   EXPECT_EQ(status_of([&] { nothing({.grid = 0}); }), CUDA_ERROR_INVALID_VALUE);
   EXPECT_EQ(status_of([&] { nothing({.shared_memory = 100000}); }), CUDA_ERROR_INVALID_VALUE);

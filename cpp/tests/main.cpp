@@ -7,7 +7,9 @@
 namespace {
 
 /// A destructor that fails is a failure of the test in which it runs.
-void fail_test(const std::exception& error) noexcept { ADD_FAILURE() << "a release failed: " << error.what(); }
+void fail_test(const std::exception& error) noexcept {
+  ADD_FAILURE() << "a release failed: " << error.what();
+}
 
 bool has_gpu() {
   try {
@@ -22,7 +24,8 @@ bool has_gpu() {
 
 int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);
-  if (std::find(argv, argv + argc, std::string_view("--skip-without-gpu")) != argv + argc && !has_gpu()) return 77;
+  if (std::find(argv, argv + argc, std::string_view("--skip-without-gpu")) != argv + argc && !has_gpu())
+    return 77;
   culite::set_release_error_handler(fail_test);
   return RUN_ALL_TESTS();
 }

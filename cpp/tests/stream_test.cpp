@@ -12,7 +12,10 @@ class Gate {
  public:
   explicit Gate(const culite::Stream& stream) {
     const culite::ContextScope scope{stream.context().get()};
-    const auto wait = [](void* opened) { const std::unique_ptr<std::future<void>> own{static_cast<std::future<void>*>(opened)}; own->wait(); };
+    const auto wait = [](void* opened) {
+      const std::unique_ptr<std::future<void>> own{static_cast<std::future<void>*>(opened)};
+      own->wait();
+    };
     culite::driver::cuLaunchHostFunc(stream.get(), wait, new std::future<void>(opened_.get_future()));
   }
   void open() { opened_.set_value(); }

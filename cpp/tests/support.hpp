@@ -58,7 +58,8 @@ culite::Buffer buffer_of(const std::vector<T>& values) {
 
 /// The kernels that the tests share, compiled once.
 inline const culite::Image& test_image() {
-  static const culite::Image image = culite::compile_image(R"(
+  static const culite::Image image =
+      culite::compile_image(R"(
     struct Pair { short a; double b; };
     struct alignas(64) Wide { int values[32]; };
     extern "C" {
@@ -75,7 +76,8 @@ inline const culite::Image& test_image() {
       out[3] = blockDim.x; out[4] = blockDim.y; out[5] = blockDim.z;
       asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(out[6]));
     }
-    })", {.architecture = culite::Device{0}.architecture()});
+    })",
+                            {.architecture = culite::Device{0}.architecture()});
   return image;
 }
 

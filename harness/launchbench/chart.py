@@ -1,6 +1,7 @@
 """A run as a chart: each case's overheads, with their intervals, on one scale."""
 
 import io
+import textwrap
 from pathlib import Path
 
 import matplotlib as mpl
@@ -29,7 +30,9 @@ def _draw_paths(axes: Axes, run: Run, cases: list[str]) -> None:
         heights = [cases.index(case) + shift for case, _ in points]
         colour, marker = (options[known.index(path) % len(options)] for options in (_COLOURS, _MARKERS))
         axes.hlines(heights, [e.low for _, e in points], [e.high for _, e in points], colour, linewidth=1.2)
-        axes.plot([e.value for _, e in points], heights, marker, color=colour, ms=4.5, label=wording.printable(path))
+        axes.plot(
+            [e.value for _, e in points], heights, marker, color=colour, ms=4.5, label=wording.printable(path)
+        )
 
 
 def _draw_frame(axes: Axes, run: Run, cases: list[str]) -> None:
@@ -48,7 +51,9 @@ def _draw_frame(axes: Axes, run: Run, cases: list[str]) -> None:
     axes.axvline(0, color="#555555", linewidth=0.8)
     axes.set_xscale("symlog", linthresh=_LINEAR_WITHIN, linscale=0.7)
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-    axes.set_xlabel(f"overhead over the driver, ns, with 95% intervals (logarithmic beyond ±{_LINEAR_WITHIN})")
+    axes.set_xlabel(
+        f"overhead over the driver, ns, with 95% intervals (logarithmic beyond ±{_LINEAR_WITHIN})"
+    )
     axes.grid(axis="x", color="#dddddd", linewidth=0.6)
     axes.set_axisbelow(True)
     axes.use_sticky_edges = False
@@ -70,8 +75,12 @@ def draw(run: Run) -> Figure:
     _draw_frame(axes, run, cases)
     _draw_paths(axes, run, cases)
     null = run.environment.driver_kind == "null"
-    figure.suptitle(wording.NULL_DRIVER if null else "What each path adds to a driver call", fontweight="bold")
-    axes.set_title(f"{wording.testbed(run.environment)}\n{wording.provenance(run)}", fontsize=8.5, wrap=True)
+    figure.suptitle(
+        wording.NULL_DRIVER if null else "What each path adds to a driver call", fontweight="bold"
+    )
+    # Not wrap=True, which reads dollar signs as formulas whatever the settings.
+    caption = [*textwrap.wrap(wording.testbed(run.environment), 120), wording.provenance(run)]
+    axes.set_title("\n".join(caption), fontsize=8.5)
     if axes.get_legend_handles_labels()[0]:
         figure.legend(loc="outside lower center", ncols=7, frameon=False, fontsize=9, columnspacing=1.2)
     return figure

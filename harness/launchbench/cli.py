@@ -33,7 +33,9 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, and nothin
 DriverOption = Annotated[DriverChoice, typer.Option(help="auto uses the null driver where there is no GPU.")]
 FilterOption = Annotated[
     list[str] | None,
-    typer.Option("--filter", metavar="GLOB", help="Only these cases, by group, name or both. May be repeated."),
+    typer.Option(
+        "--filter", metavar="GLOB", help="Only these cases, by group, name or both. May be repeated."
+    ),
 ]
 PathsOption = Annotated[str | None, typer.Option(metavar="A,B", help="Only these paths, beside driver.")]
 
@@ -61,7 +63,9 @@ def _store_or_rescue(run: Run, store: Store) -> Path:
         return store.add(run)
     except OSError as error:
         rescued = Store(Path(tempfile.gettempdir())).add(run)
-        raise MeasureError(f"cannot write to {store.folder} ({error.strerror}); the run is in {rescued}") from error
+        raise MeasureError(
+            f"cannot write to {store.folder} ({error.strerror}); the run is in {rescued}"
+        ) from error
 
 
 @app.command("run")
@@ -69,14 +73,18 @@ def run_command(
     driver: DriverOption = DriverChoice.AUTO,
     patterns: FilterOption = None,
     paths: PathsOption = None,
-    quick: Annotated[bool, typer.Option("--quick", help="Fewer processes and rounds; wider intervals.")] = False,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Fewer processes and rounds; wider intervals.")
+    ] = False,
     processes: Annotated[
         int | None, typer.Option(min=measure.LEAST_PROCESSES, help="For each path: 10, or 5 with --quick.")
     ] = None,
     timeout: Annotated[
         float, typer.Option(metavar="SECONDS", help="How long a worker may take to start, or over one case.")
     ] = measure.DEFAULT_TIMEOUT,
-    core: Annotated[int | None, typer.Option("--cpu", help="The core to measure on; else an idle one.")] = None,
+    core: Annotated[
+        int | None, typer.Option("--cpu", help="The core to measure on; else an idle one.")
+    ] = None,
     machine: Annotated[str | None, typer.Option(help="A label for this machine, kept in the run.")] = None,
     commit: Annotated[str | None, typer.Option(help="The commit to record, where git cannot tell.")] = None,
     store: StoreOption = DEFAULT_STORE,
@@ -89,7 +97,9 @@ def run_command(
     cpu.check_core(core)
     runs = Store(store)
     runs.check_writable()
-    run = measure.measure(measure.Request(selection, driver, quick, processes, timeout, core, machine, commit), err)
+    run = measure.measure(
+        measure.Request(selection, driver, quick, processes, timeout, core, machine, commit), err
+    )
     try:
         file = _store_or_rescue(run, runs)
     finally:
@@ -114,8 +124,12 @@ def list_command(
 
 @app.command("show")
 def show_command(
-    reference: Annotated[str, typer.Argument(metavar="RUN", help="An id, latest, latest~N or a file.")] = "latest",
-    chart: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw it, as .png, .svg or .pdf.")] = None,
+    reference: Annotated[
+        str, typer.Argument(metavar="RUN", help="An id, latest, latest~N or a file.")
+    ] = "latest",
+    chart: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also draw it, as .png, .svg or .pdf.")
+    ] = None,
     store: StoreOption = DEFAULT_STORE,
     as_json: JsonOption = False,
 ) -> None:

@@ -69,7 +69,11 @@ def check_core(core: int | None) -> None:
 
 def choose_core(busy: dict[int, float], pci_bus_id: str | None) -> int:
     """Prefer a core near the GPU, then an idle one, then a high number: interrupts favour low ones."""
-    near = parse_list(read_text(f"/sys/bus/pci/devices/{pci_bus_id.lower()}/local_cpulist")) if pci_bus_id else set()
+    near = (
+        parse_list(read_text(f"/sys/bus/pci/devices/{pci_bus_id.lower()}/local_cpulist"))
+        if pci_bus_id
+        else set()
+    )
 
     def merit(core: int) -> tuple[bool, float, int]:
         return core in near, -round(2 * sum(busy.get(thread, 0) for thread in siblings(core))), core

@@ -40,7 +40,9 @@ def diagnose(choice: probe.DriverChoice, timeout: float) -> Diagnosis:
         found = probe.probe(choice, Path(folder), timeout)
         survey = environment.survey(found)
         workers = [] if found.problem else dict.fromkeys(map(runner.worker_of, suite.all_paths()))
-        paths = {path: _try_path(path, Path(folder), timeout, null_driver=found.null_driver) for path in workers}
+        paths = {
+            path: _try_path(path, Path(folder), timeout, null_driver=found.null_driver) for path in workers
+        }
     libraries = {name: found.facts.get(f"{name}_library") for name in ("driver", "nvrtc")}
     return Diagnosis(survey.environment, survey.core, libraries, paths, found.no_gpu_because, found.problem)
 
@@ -51,7 +53,10 @@ def print_diagnosis(diagnosis: Diagnosis, console: Console) -> None:
     no_gpu = f"none: {diagnosis.no_gpu_because}" if diagnosis.no_gpu_because else "none in use"
     lines = [
         ("GPU", f"{found.gpu} ({found.architecture})" if found.gpu else no_gpu),
-        ("driver", found.driver_cuda and f"{kind}, for CUDA {found.driver_cuda}: {diagnosis.libraries['driver']}"),
+        (
+            "driver",
+            found.driver_cuda and f"{kind}, for CUDA {found.driver_cuda}: {diagnosis.libraries['driver']}",
+        ),
         ("toolkit", found.toolkit and f"built with the headers of CUDA {found.toolkit}"),
         ("NVRTC", found.nvrtc and f"{found.nvrtc}: {diagnosis.libraries['nvrtc']}"),
         ("compiler", found.compiler and f"{found.compiler} {found.compiler_version} {found.compiler_flags}"),

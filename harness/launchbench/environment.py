@@ -18,7 +18,9 @@ def _git(*arguments: str) -> str | None:
     if not (_CHECKOUT / ".git").exists():
         return None
     try:
-        done = subprocess.run(["git", "-C", _CHECKOUT, *arguments], capture_output=True, check=True, timeout=30)
+        done = subprocess.run(
+            ["git", "-C", _CHECKOUT, *arguments], capture_output=True, check=True, timeout=30
+        )
     except (OSError, subprocess.SubprocessError):
         return None
     return done.stdout.decode(errors="replace").strip()
@@ -30,7 +32,9 @@ class Survey:
     core: int
 
 
-def survey(probe: Probe, core: int | None = None, machine: str | None = None, commit: str | None = None) -> Survey:
+def survey(
+    probe: Probe, core: int | None = None, machine: str | None = None, commit: str | None = None
+) -> Survey:
     facts = probe.facts
     bus = None if probe.null_driver else facts.get("pci_bus_id")
     state = gpu.read_state(bus) if bus else gpu.GpuState()

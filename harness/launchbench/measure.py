@@ -38,7 +38,9 @@ class Request:
 def _progress(console: Console, processes: int) -> Iterator[runner.Progress]:
     """Show a bar on a terminal, and in a log a line for each round of processes."""
     columns = (BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False))
-    with Progress(*columns, console=console, transient=True, refresh_per_second=2, disable=not console.is_terminal) as bar:
+    with Progress(
+        *columns, console=console, transient=True, refresh_per_second=2, disable=not console.is_terminal
+    ) as bar:
         task = bar.add_task("")
 
         def report(description: str, done: int, total: int) -> None:

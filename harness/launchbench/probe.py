@@ -31,7 +31,9 @@ class Probe:
 
 def _try(scratch: Path, timeout: float, *, null_driver: bool) -> Probe:
     facts: dict[str, str] = {}
-    with worker.start(Job(str(suite.NATIVE_DIR), str(scratch)), null_driver=null_driver, timeout=timeout) as probe:
+    with worker.start(
+        Job(str(suite.NATIVE_DIR), str(scratch)), null_driver=null_driver, timeout=timeout
+    ) as probe:
         for _step in ("driver", "kernels"):
             match probe.next_event():
                 case Ready(found):

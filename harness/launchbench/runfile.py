@@ -51,7 +51,9 @@ def _build(kind: Any, value: Any, place: str) -> Any:
         given = {}
         for field in fields(kind):
             if field.name in value:
-                given[field.name] = _build(_hints(kind)[field.name], value[field.name], f"{place}.{field.name}")
+                given[field.name] = _build(
+                    _hints(kind)[field.name], value[field.name], f"{place}.{field.name}"
+                )
             elif field.default is MISSING and field.default_factory is MISSING:
                 raise ValueError(f"{place}.{field.name} is missing")
         return kind(**given)
@@ -64,7 +66,9 @@ def _build(kind: Any, value: Any, place: str) -> Any:
 
 def _read_bytes(file: Path) -> bytes:
     with file.open("rb") as stream:
-        data = (gzip.GzipFile(fileobj=stream) if stream.peek(2)[:2] == b"\x1f\x8b" else stream).read(LARGEST + 1)
+        data = (gzip.GzipFile(fileobj=stream) if stream.peek(2)[:2] == b"\x1f\x8b" else stream).read(
+            LARGEST + 1
+        )
     if len(data) > LARGEST:
         raise ValueError(f"it holds more than {LARGEST >> 20} MiB")
     return data

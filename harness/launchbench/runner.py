@@ -62,7 +62,9 @@ class Runner:
     def _run_worker(self, path: str, remaining: deque[str], seed: int, found: Measurements) -> None:
         """Take cases off `remaining` until it is empty or the worker fails."""
         sampling = QUICK if self.settings.quick else FULL
-        job = Job(str(suite.NATIVE_DIR), str(self.scratch), path, list(remaining), sampling, self.settings.cpu, seed)
+        job = Job(
+            str(suite.NATIVE_DIR), str(self.scratch), path, list(remaining), sampling, self.settings.cpu, seed
+        )
         ready = False
         with worker.start(job, null_driver=self.null_driver, timeout=self.timeout) as process:
             while remaining:

@@ -40,7 +40,9 @@ class Store:
             self.folder.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=self.folder).close()
         except OSError as error:
-            raise InputError(f"the store {self.folder} is not a folder that can be written: {error.strerror}") from error
+            raise InputError(
+                f"the store {self.folder} is not a folder that can be written: {error.strerror}"
+            ) from error
 
     def add(self, run: Run) -> Path:
         file = self.folder / (run.id + runfile.SUFFIX)
@@ -64,7 +66,11 @@ class Store:
         files = sorted(self.folder.rglob("*" + runfile.SUFFIX))
         matches = {file.name: file for file in files if reference and file.name.startswith(reference)}
         if len(matches) > 1:
-            raise InputError(f"{reference} is the start of {len(matches)} ids in {self.folder}; give more of it")
+            raise InputError(
+                f"{reference} is the start of {len(matches)} ids in {self.folder}; give more of it"
+            )
         if not matches:
-            raise InputError(f"{reference!r} is not a file, `latest`, `latest~N` or a run id in {self.folder}")
+            raise InputError(
+                f"{reference!r} is not a file, `latest`, `latest~N` or a run id in {self.folder}"
+            )
         return matches.popitem()[1]

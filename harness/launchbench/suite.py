@@ -33,7 +33,10 @@ def all_paths() -> list[str]:
 
 
 def paths_of(case: Case) -> list[str]:
-    return [*case.native_paths, *(name for name, kind in paths.find_all().items() if hasattr(kind, case.method))]
+    return [
+        *case.native_paths,
+        *(name for name, kind in paths.find_all().items() if hasattr(kind, case.method)),
+    ]
 
 
 def note_of(case: Case, path: str) -> str | None:
@@ -64,6 +67,10 @@ def select(patterns: Sequence[str], path_list: str | None) -> Selection:
         if name not in all_paths():
             raise InputError(f"--paths has {name!r}, which is not one of {', '.join(all_paths())}")
     return Selection(
-        [case for case in all_cases() if not patterns or any(_matches(case, pattern) for pattern in patterns)],
+        [
+            case
+            for case in all_cases()
+            if not patterns or any(_matches(case, pattern) for pattern in patterns)
+        ],
         [name for name in all_paths() if name == DRIVER or name in wanted],
     )

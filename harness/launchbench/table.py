@@ -74,7 +74,9 @@ def _footnotes(run: Run) -> Iterator[Text]:
     for note, paths in notes.items():
         yield line(f"* {', '.join(paths)}: {note}.")
     if len(arguments) > 1:
-        yield line("Pointers: " + "; ".join(f"{kind} ({', '.join(p)})" for kind, p in arguments.items()) + ".")
+        yield line(
+            "Pointers: " + "; ".join(f"{kind} ({', '.join(p)})" for kind, p in arguments.items()) + "."
+        )
     for (status, path, reason), cases in failures.items():
         which = ", ".join(cases) if len(cases) <= 3 else f"{len(cases)} cases"
         yield line(f"{status}: {path}, {which}: {reason}", "red" if status == "error" else "yellow")
@@ -99,7 +101,10 @@ def print_run(run: Run, console: Console) -> None:
     cases = list(dict.fromkeys(row.case for row in run.results))
     columns = [_Column(path, column) for path, column in cells.items()]
     if resolutions:
-        shown = {case: Text("±" + wording.nanoseconds(max(value, 0.1)), "dim") for case, value in resolutions.items()}
+        shown = {
+            case: Text("±" + wording.nanoseconds(max(value, 0.1)), "dim")
+            for case, value in resolutions.items()
+        }
         columns.insert(int(DRIVER in cells), _Column("resolution", shown))
     room = console.width - max((len(wording.group_and_name(case)[1]) for case in cases), default=0)
     for page in _pages(columns, room):

@@ -38,7 +38,9 @@ def testbed(environment: Environment) -> str:
 
 
 def provenance(run: Run) -> str:
-    return printable(f"run {run.id}, {run.settings.processes} processes a path{', quick' * run.settings.quick}")
+    return printable(
+        f"run {run.id}, {run.settings.processes} processes a path{', quick' * run.settings.quick}"
+    )
 
 
 def group_and_name(case: str) -> tuple[str, str]:

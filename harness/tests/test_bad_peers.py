@@ -85,7 +85,9 @@ def is_running(pid):
         return False
 
 
-@pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)])
+@pytest.mark.parametrize(
+    ("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)]
+)
 def test_an_interrupt_leaves_no_file_and_no_orphan(cli, peer, tmp_path, number, code):
     cli.variables["TMPDIR"] = str(tmp_path)
     # A shell that starts the tests in the background has them ignore SIGINT.

@@ -59,13 +59,17 @@ def timer_of(measurer, case, path, count, cleanup):
 def test_every_iteration_makes_the_baselines_calls_and_those_noted(set_up, null_driver, path):
     measurer = set_up(path)
     for case in (case for case in CASES.values() if path in suite.paths_of(case)):
-        expected = CALLS[case.method] + ["cuCtxGetCurrent"] * ("cuCtxGetCurrent" in (suite.note_of(case, path) or ""))
+        expected = CALLS[case.method] + ["cuCtxGetCurrent"] * (
+            "cuCtxGetCurrent" in (suite.note_of(case, path) or "")
+        )
         with ExitStack() as cleanup:
             timer = timer_of(measurer, case, path, 32, cleanup)
             null_driver.nullDriverResetCalls()
             timer()
             # 32 timed and 2 to warm, then one drain.
-            assert [null_driver.nullDriverCalls(name.encode()) for name in expected] == [34] * len(expected), case
+            assert [null_driver.nullDriverCalls(name.encode()) for name in expected] == [34] * len(
+                expected
+            ), case
             assert null_driver.nullDriverCalls(None) == 34 * len(expected) + 1, case
 
 
@@ -98,13 +102,17 @@ def test_a_launch_with_other_arguments_is_caught(set_up, baseline, spoil, messag
 def test_a_launch_of_another_kernel_is_caught(set_up, baseline):
     operation = set_up("py-ctypes").operation(CASES["launch.launch_512_bools"])
     with pytest.raises(BaselineError, match="launched bools_512, not bytes_512"):
-        baseline.verify("launch.launch_512_bytes", lambda n: operation.loop(sampler.make_batch(operation, n)) or 0, [])
+        baseline.verify(
+            "launch.launch_512_bytes", lambda n: operation.loop(sampler.make_batch(operation, n)) or 0, []
+        )
 
 
 @pytest.mark.parametrize("group", ["launch", "ctx_device"])
 def test_a_google_benchmark_program_runs_its_group_alone(group, driver_environment, on_gpu):
     command = [suite.NATIVE_DIR / f"bench_{group}", "--benchmark_format=json", "--benchmark_min_time=0.002"]
-    report = json.loads(subprocess.run(command, env=driver_environment, capture_output=True, check=True).stdout)
+    report = json.loads(
+        subprocess.run(command, env=driver_environment, capture_output=True, check=True).stdout
+    )
     assert report["context"]["driver_kind"] == ("gpu" if on_gpu else "null")
     assert [row["name"] for row in report["benchmarks"]] == [
         f"{name}/{path}/manual_time"

@@ -25,7 +25,12 @@ def test_a_reference_finds_its_run(store, reference, day):
 
 @pytest.mark.parametrize(
     ("reference", "message"),
-    [("latest~3", "has only 3"), ("2026", "start of 3 ids"), ("*", "is not a file"), ("x" * 999, "is not a file")],
+    [
+        ("latest~3", "has only 3"),
+        ("2026", "start of 3 ids"),
+        ("*", "is not a file"),
+        ("x" * 999, "is not a file"),
+    ],
 )
 def test_a_bad_reference_says_why(store, reference, message):
     with pytest.raises(InputError, match=message):

@@ -35,7 +35,8 @@ std::uint64_t device_get(std::size_t count) {
 std::uint64_t device_get_attribute(std::size_t count) {
   static const Device device{0};
   int major = -1;
-  for (std::size_t i = 0; i < count; ++i) major = device.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+  for (std::size_t i = 0; i < count; ++i)
+    major = device.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
   return static_cast<std::uint64_t>(major);
 }
 

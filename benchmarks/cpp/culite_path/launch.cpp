@@ -38,7 +38,8 @@ Operation make(const Launch& launch, std::index_sequence<Index...> /*indices*/) 
   }
 
   if constexpr (Launch::pre_packed) {
-    operation.run = [arguments, bound = kernel.bind(config, arguments->sets[0][Index]...)](std::size_t count) {
+    operation.run = [arguments,
+                     bound = kernel.bind(config, arguments->sets[0][Index]...)](std::size_t count) {
       for (std::size_t i = 0; i < count; ++i) bound();
       return std::uint64_t{0};
     };
@@ -58,8 +59,9 @@ Operation make(const Launch& launch, std::index_sequence<Index...> /*indices*/) 
 
 void add_culite_launch() {
   for_each_launch_case([]<class Launch>(Launch launch) {
-    find_case(launch.name).paths.push_back(
-        {"culite", [launch] { return make(launch, std::make_index_sequence<Launch::count>{}); }});
+    find_case(launch.name).paths.push_back({"culite", [launch] {
+                                              return make(launch, std::make_index_sequence<Launch::count>{});
+                                            }});
   });
 }
 

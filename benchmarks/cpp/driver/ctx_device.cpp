@@ -60,7 +60,8 @@ std::uint64_t device_primary_ctx_retain(std::size_t count) {
 
 void expect_equal(std::uint64_t actual, std::uint64_t expected) {
   if (actual != expected) {
-    throw std::runtime_error("wrong effect: got " + std::to_string(actual) + ", not " + std::to_string(expected));
+    throw std::runtime_error("wrong effect: got " + std::to_string(actual) + ", not " +
+                             std::to_string(expected));
   }
 }
 

@@ -15,12 +15,14 @@ const RawDriver& raw_driver() {
       void* function = nullptr;
       if (get(name, &function, version, CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr) != CUDA_SUCCESS ||
           function == nullptr) {
-        throw std::runtime_error(library.path() + " has no " + name + ": a driver for CUDA 12.4 or later is needed");
+        throw std::runtime_error(library.path() + " has no " + name +
+                                 ": a driver for CUDA 12.4 or later is needed");
       }
       return function;
     };
     RawDriver driver{};
-#define LAUNCHBENCH_BIND(name, version) driver.name = reinterpret_cast<PFN_##name##_v##version>(find(#name, version));
+#define LAUNCHBENCH_BIND(name, version) \
+  driver.name = reinterpret_cast<PFN_##name##_v##version>(find(#name, version));
     LAUNCHBENCH_DRIVER_ENTRIES(LAUNCHBENCH_BIND)
 #undef LAUNCHBENCH_BIND
     driver.is_null = library.find("nullDriverCalls") != nullptr;

@@ -46,8 +46,10 @@ Bytes arguments_of(const CUDA_KERNEL_NODE_PARAMS& launch) {
   Bytes bytes;
   std::size_t offset = 0;
   std::size_t size = 0;
-  for (std::size_t i = 0; raw_driver().cuFuncGetParamInfo(launch.func, i, &offset, &size) == CUDA_SUCCESS; ++i) {
-    const auto* value = buffer != nullptr ? buffer + offset : static_cast<const std::byte*>(launch.kernelParams[i]);
+  for (std::size_t i = 0; raw_driver().cuFuncGetParamInfo(launch.func, i, &offset, &size) == CUDA_SUCCESS;
+       ++i) {
+    const auto* value =
+        buffer != nullptr ? buffer + offset : static_cast<const std::byte*>(launch.kernelParams[i]);
     bytes.insert(bytes.end(), value, value + size);
   }
   return bytes;
@@ -80,7 +82,8 @@ void verify_store(const Operation& operation) {
 void verify_launch(const Operation& operation, const char* kernel, bool pre_packed,
                    std::span<const std::byte> values) {
   const auto& pointers = operation.pointers;
-  expect(std::set(pointers.begin(), pointers.end()).size() == pointers.size(), "the pointers are not distinct");
+  expect(std::set(pointers.begin(), pointers.end()).size() == pointers.size(),
+         "the pointers are not distinct");
   const auto both = values.empty() ? std::as_bytes(std::span(pointers)) : values;
   const auto middle = both.begin() + static_cast<std::ptrdiff_t>(both.size() / 2);
   const Bytes first(both.begin(), middle);

@@ -54,7 +54,9 @@ class Measurer:
         made = method(LaunchArguments(case, case.launch, self.baseline)) if case.launch else method()
         operation = made if isinstance(made, Operation) else Operation(made)
         self.baseline.verify(
-            case.name, lambda count: operation.loop(sampler.make_batch(operation, count)) or 0, operation.pointers
+            case.name,
+            lambda count: operation.loop(sampler.make_batch(operation, count)) or 0,
+            operation.pointers,
         )
         return operation
 
@@ -69,7 +71,8 @@ class Measurer:
 
         with ExitStack() as cleanup:
             timers: dict[str, Timer] = {
-                name: self.baseline.timer(case.name, path, case.batch, cleanup) for name, path in native.items()
+                name: self.baseline.timer(case.name, path, case.batch, cleanup)
+                for name, path in native.items()
             }
             if self._binding is not None:
                 operation = self.operation(case)

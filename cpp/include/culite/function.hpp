@@ -37,10 +37,10 @@ class Function : public Handle<FunctionView> {
     std::array<void*, 5> extra{CU_LAUNCH_PARAM_BUFFER_POINTER, const_cast<void*>(arguments),
                                CU_LAUNCH_PARAM_BUFFER_SIZE, &bytes, CU_LAUNCH_PARAM_END};
     const ContextScope scope{function.context};
-    const CUresult status = driver::cuLaunchKernel.unchecked(
-        function.raw, config.grid.x, config.grid.y, config.grid.z, config.block.x, config.block.y,
-        config.block.z, config.shared_memory, config.stream.get(), nullptr,
-        bytes == 0 ? nullptr : extra.data());
+    const CUresult status =
+        driver::cuLaunchKernel.unchecked(function.raw, config.grid.x, config.grid.y, config.grid.z,
+                                         config.block.x, config.block.y, config.block.z, config.shared_memory,
+                                         config.stream.get(), nullptr, bytes == 0 ? nullptr : extra.data());
     if (status != CUDA_SUCCESS) [[unlikely]] {
       throw_launch_error(status, config);
     }

@@ -90,7 +90,8 @@ class Kernel : public Function {
   [[nodiscard]] std::size_t bytes() const { return natural ? natural_bytes : signature().bytes(); }
 
   template <std::size_t... Index, class... Given>
-  [[gnu::always_inline]] void pack([[maybe_unused]] std::byte* packed, std::index_sequence<Index...> /*indices*/,
+  [[gnu::always_inline]] void pack([[maybe_unused]] std::byte* packed,
+                                   std::index_sequence<Index...> /*indices*/,
                                    const Given&... arguments) const {
     [[maybe_unused]] const Signature& actual = signature();
     [[maybe_unused]] const Parameter* places = natural ? layout.data() : actual.parameters.data();

@@ -5,16 +5,16 @@
 #include <string>
 
 // X(function, parameter names), in the form of detail/entry_points.inc.
-#define CULITE_NVRTC_ENTRIES(X)                                                  \
-  X(nvrtcVersion, "&major &minor")                                               \
+#define CULITE_NVRTC_ENTRIES(X)                                                   \
+  X(nvrtcVersion, "&major &minor")                                                \
   X(nvrtcCreateProgram, "&program source name header_count headers header_names") \
-  X(nvrtcDestroyProgram, "program")                                              \
-  X(nvrtcCompileProgram, "program option_count options")                         \
-  X(nvrtcGetProgramLogSize, "program &size")                                     \
-  X(nvrtcGetProgramLog, "program log")                                           \
-  X(nvrtcGetPTXSize, "program &size")                                            \
-  X(nvrtcGetPTX, "program ptx")                                                  \
-  X(nvrtcGetCUBINSize, "program &size")                                          \
+  X(nvrtcDestroyProgram, "program")                                               \
+  X(nvrtcCompileProgram, "program option_count options")                          \
+  X(nvrtcGetProgramLogSize, "program &size")                                      \
+  X(nvrtcGetProgramLog, "program log")                                            \
+  X(nvrtcGetPTXSize, "program &size")                                             \
+  X(nvrtcGetPTX, "program ptx")                                                   \
+  X(nvrtcGetCUBINSize, "program &size")                                           \
   X(nvrtcGetCUBIN, "program cubin")
 
 namespace culite::nvrtc {

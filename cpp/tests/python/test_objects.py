@@ -19,7 +19,8 @@ def test_a_device_describes_itself(device):
 
 
 @pytest.mark.parametrize(
-    ("ordinal", "error"), [(99, culite.DriverError), (2**32, OverflowError), ("0", TypeError), (0.0, TypeError)]
+    ("ordinal", "error"),
+    [(99, culite.DriverError), (2**32, OverflowError), ("0", TypeError), (0.0, TypeError)],
 )
 def test_a_bad_ordinal_is_refused(ordinal, error):
     with pytest.raises(error):

@@ -20,7 +20,8 @@ def test_importing_loads_no_cuda(run_python):
 
 def test_no_driver_is_a_clear_error(run_python):
     if ctypes.util.find_library("cuda") == "libcuda.so.1" and run_python(
-        "import ctypes\ntry: ctypes.CDLL('libcuda.so.1'); print('found')\nexcept OSError: pass", LD_LIBRARY_PATH=""
+        "import ctypes\ntry: ctypes.CDLL('libcuda.so.1'); print('found')\nexcept OSError: pass",
+        LD_LIBRARY_PATH="",
     ):
         pytest.skip("this machine has a driver")
     message = run_python(ATTEMPT.format("culite.Device(0)"), LD_LIBRARY_PATH="")
@@ -65,7 +66,8 @@ else:
 
 
 def test_exit_is_clean_with_live_objects_and_a_launching_daemon(run_python):
-    assert run_python("""
+    assert (
+        run_python("""
 import threading, culite
 device = culite.Device(0)
 kept = [device.stream(), device.allocate(8), device.event(), device.retain_primary_context()]
@@ -78,4 +80,6 @@ def forever():
         started.set()
 threading.Thread(target=forever, daemon=True).start()
 print(started.wait())
-""") == "True"
+""")
+        == "True"
+    )

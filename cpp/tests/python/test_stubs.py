@@ -29,4 +29,6 @@ def test_the_classes_declare_their_members():
     classes = {node.name: node for node in parse("_core.pyi") if isinstance(node, ast.ClassDef)}
     for name in declared(classes.values()):
         nodes = [classes[name], *(classes[base.id] for base in classes[name].bases)]
-        assert declared(member for node in nodes for member in node.body) == public(getattr(_core, name)), name
+        assert declared(member for node in nodes for member in node.body) == public(getattr(_core, name)), (
+            name
+        )

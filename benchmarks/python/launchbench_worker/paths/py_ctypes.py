@@ -31,7 +31,9 @@ class PyCtypes(Binding):
 
     def function(self, name: str, version: int) -> Any:
         address = ctypes.c_void_p()
-        self.library.cuGetProcAddress_v2(name.encode(), ctypes.byref(address), version, ctypes.c_uint64(0), None)
+        self.library.cuGetProcAddress_v2(
+            name.encode(), ctypes.byref(address), version, ctypes.c_uint64(0), None
+        )
         if address.value is None:
             raise RuntimeError(f"the driver has no {name}")
         # The library's own function type, which like `library.name` has no argtypes.
