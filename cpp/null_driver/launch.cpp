@@ -1,6 +1,7 @@
 #include "launch.hpp"
 
 #include <cstring>
+#include <utility>
 
 #include "api.hpp"
 #include "capture.hpp"
@@ -16,7 +17,7 @@ void check_shape(const Function& function, const LaunchShape& shape) {
           block[2] <= limits::block_depth && threads > 0 && threads <= limits::threads_per_block);
   require(grid[0] > 0 && grid[1] > 0 && grid[2] > 0 && grid[0] <= limits::grid_width &&
           grid[1] <= limits::grid_height && grid[2] <= limits::grid_height);
-  require(shared_memory <= static_cast<unsigned>(function.max_shared_memory));
+  require(std::cmp_less_equal(shared_memory, function.max_shared_memory));
 }
 
 void copy_buffer(void** extra, std::vector<std::byte>& packed) {

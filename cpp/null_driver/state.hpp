@@ -48,19 +48,13 @@ class Handles {
 
   /// Null unless `handle` is a live T.
   template <class T>
-  T* find(const void* handle) const {
+  [[nodiscard]] T* find(const void* handle) const {
     const Slot* slot = find_slot(handle);
     return slot != nullptr && slot->type == &tag<T> ? static_cast<T*>(slot->object.get()) : nullptr;
   }
 
   template <class T>
-  std::shared_ptr<T> share(const void* handle) const {
-    require(find<T>(handle) != nullptr, T::invalid);
-    return std::static_pointer_cast<T>(find_slot(handle)->object);
-  }
-
-  template <class T>
-  std::vector<T*> all() const {
+  [[nodiscard]] std::vector<T*> all() const {
     std::vector<T*> found;
     for (const Slot& slot : slots_) {
       if (slot.type == &tag<T>) found.push_back(static_cast<T*>(slot.object.get()));

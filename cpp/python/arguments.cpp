@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "host_bytes.hpp"
+#include "integer.hpp"
 #include "types.hpp"
 
 namespace culite::python {
@@ -71,19 +72,6 @@ bool takes_address(const Parameter& parameter) {
 
 bool takes_float(const Parameter& parameter, std::uint32_t size) {
   return accepts(parameter, {.size = size, .kind = Kind::floating});
-}
-
-/// False where the value needs more than 64 signed bits.
-[[gnu::always_inline]] inline bool read_integer(PyObject* number, long long& value) {
-#if PY_VERSION_HEX >= 0x030C0000
-  if (const auto* digits = reinterpret_cast<PyLongObject*>(number); PyUnstable_Long_IsCompact(digits) != 0) {
-    value = PyUnstable_Long_CompactValue(digits);
-    return true;
-  }
-#endif
-  int overflow = 0;
-  value = PyLong_AsLongLongAndOverflow(number, &overflow);
-  return overflow == 0;
 }
 
 /// The type of a NumPy or ctypes scalar, from its format in the buffer protocol.

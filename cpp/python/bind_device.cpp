@@ -1,7 +1,6 @@
 // Devices and contexts. The calls that take the driver a few nanoseconds bypass pybind11, and keep
 // the GIL: they never block once CUDA has started.
-#include <limits>
-
+#include "integer.hpp"
 #include "types.hpp"
 
 namespace culite::python {
@@ -9,12 +8,27 @@ namespace {
 
 using namespace py::literals;
 
-int to_int(PyObject* number) {
+[[gnu::noinline]] int to_int_slowly(PyObject* number) {
   const long value = PyLong_AsLong(number);
   if (value == -1 && PyErr_Occurred() != nullptr) throw py::error_already_set();
   if (!std::in_range<int>(value))
     throw ArgumentRangeError(std::to_string(value) + " does not fit a 32-bit integer");
   return static_cast<int>(value);
+}
+
+[[gnu::always_inline]] inline int to_int(PyObject* number) {
+  long long value = 0;
+  const bool fits = PyLong_Check(number) && read_integer(number, value) && std::in_range<int>(value);
+  return fits ? static_cast<int>(value) : to_int_slowly(number);
+}
+
+/// A device is a value, so one object serves for each ordinal. Guarded by the GIL.
+PyObject* device_object(Device device) {
+  static constinit std::array<PyObject*, 64> objects{};
+  const auto ordinal = static_cast<std::size_t>(device.ordinal());
+  if (ordinal >= objects.size()) return Native<Device>::make(device);
+  if (objects[ordinal] == nullptr) objects[ordinal] = Native<Device>::make(device);
+  return Py_NewRef(objects[ordinal]);
 }
 
 PyObject* new_device(PyObject* type, PyObject* const* args, std::size_t flags, PyObject* keywords) {
@@ -24,7 +38,7 @@ PyObject* new_device(PyObject* type, PyObject* const* args, std::size_t flags, P
       (named == 1 && PyUnicode_CompareWithASCIIString(PyTuple_GET_ITEM(keywords, 0), "ordinal") != 0)) {
     return PyErr_Format(PyExc_TypeError, "%R takes one argument, ordinal", type);
   }
-  return guarded([&] { return Native<Device>::make(count + named == 0 ? 0 : to_int(args[0])); });
+  return guarded([&] { return device_object(Device(count + named == 0 ? 0 : to_int(args[0]))); });
 }
 
 PyObject* attribute(PyObject* self, PyObject* which) {
@@ -42,7 +56,7 @@ PyObject* retain_primary_context(PyObject* self, PyObject* /*unused*/) {
 
 PyObject* current_device(PyObject* /*unused*/, PyObject* const* /*args*/, Py_ssize_t count) {
   if (count != 0) return PyErr_Format(PyExc_TypeError, "Device.current() takes no arguments");
-  return guarded([] { return Native<Device>::make(Device::current()); });
+  return guarded([] { return device_object(Device::current()); });
 }
 
 PyObject* current_context(PyObject* /*unused*/, PyObject* const* /*args*/, Py_ssize_t count) {

@@ -1,5 +1,6 @@
 #include "culite/driver.hpp"
 #include "plain_binding.hpp"
+#include "types.hpp"
 
 namespace culite::python {
 namespace {

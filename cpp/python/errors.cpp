@@ -23,10 +23,9 @@ void raise_as(const char* name, const std::exception& error, const Details&... d
 }
 
 /// Lets any other exception through.
-void translate(
-    std::exception_ptr exception) {  // NOLINT(performance-unnecessary-value-param): pybind11's type
+void translate(std::exception_ptr exception) {
   try {
-    std::rethrow_exception(exception);
+    std::rethrow_exception(std::move(exception));
   } catch (const DriverError& error) {
     raise_as("DriverError", error, static_cast<int>(error.status()));
   } catch (const CompileError& error) {

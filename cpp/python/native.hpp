@@ -52,12 +52,16 @@ struct Native {
   template <class... Args>
   static PyObject* make(Args&&... args) {
     T made(std::forward<Args>(args)...);
-    Native* self = spare == nullptr ? nullptr : std::exchange(spare, nullptr);
-    if (self == nullptr) self = static_cast<Native*>(PyObject_Malloc(sizeof(Native)));
-    if (self == nullptr) throw std::bad_alloc();
+    Native* self = std::exchange(spare, nullptr);
+    if (self != nullptr) {
+      Py_SET_REFCNT(&self->header, 1);
+    } else {
+      self = PyObject_New(Native, type);
+      if (self == nullptr) throw std::bad_alloc();
+    }
     self->weak_references = nullptr;
     new (self->storage.data()) T(std::move(made));
-    return PyObject_Init(&self->header, type);
+    return &self->header;
   }
 
   static void destroy(PyObject* object) {
@@ -68,17 +72,17 @@ struct Native {
       spare = self;
     } else {
       PyObject_Free(self);
+      Py_DECREF(type);
     }
-    Py_DECREF(type);
   }
 
  private:
-#ifdef Py_GIL_DISABLED
+#if defined(Py_GIL_DISABLED) || defined(Py_REF_DEBUG)
   static constexpr bool keeps_spare = false;
 #else
   static constexpr bool keeps_spare = true;
 #endif
-  /// The block of the last instance, for a result that is dropped at once. Guarded by the GIL.
+  /// The last instance, emptied, for the next result to use again. Guarded by the GIL.
   static inline Native* spare = nullptr;
 };
 

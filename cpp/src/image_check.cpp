@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstring>
 #include <string>
 
 #include "culite/error.hpp"
@@ -23,7 +22,7 @@ struct FatbinHeader {
 template <class Header>
 Header header_of(std::string_view code) {
   Header header{};
-  std::memcpy(&header, code.data(), std::min(code.size(), sizeof header));
+  code.copy(reinterpret_cast<char*>(&header), sizeof header);
   return header;
 }
 

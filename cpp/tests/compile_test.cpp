@@ -42,7 +42,7 @@ TEST_F(Compiling, AMissingKernelIsNamedBesideTheOthers) {
 }
 
 TEST_F(Compiling, BadImagesAreRefused) {
-  const auto other = device.compute_capability().major == 7 ? "sm_80" : "sm_75";
+  const char* other = device.compute_capability().major == 7 ? "sm_80" : "sm_75";
   EXPECT_EQ(
       status_of([&] { (void)culite::compile("__global__ void k() {}", device, {.architecture = other}); }),
       CUDA_ERROR_NO_BINARY_FOR_GPU);

@@ -45,7 +45,7 @@ def _draw_frame(axes: Axes, run: Run, cases: list[str]) -> None:
             [2 * control.resolution for control in controls],
             left=[-control.resolution for control in controls],
             height=1,
-            color="#d4d4d4",
+            color="#dcdcdc",
             label="resolution",
         )
     axes.axvline(0, color="#555555", linewidth=0.8)

@@ -11,7 +11,7 @@ from launchbench.model import Samples, Settings
 from launchbench.suite import Selection
 from launchbench_worker.protocol import DRIVER, PACKED, Failed, Job, Measured, Ready, Sampling
 
-FULL = Sampling(least_rounds=20, most_rounds=100, seconds=0.15)
+FULL = Sampling(least_rounds=40, most_rounds=400, seconds=0.5)
 QUICK = Sampling(least_rounds=7, most_rounds=30, seconds=0.02)
 
 Progress = Callable[[str, int, int], None]

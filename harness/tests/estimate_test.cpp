@@ -36,7 +36,7 @@ TEST(MeanInterval, OfAKnownSample) {
 }
 
 TEST(MeanInterval, CoversTheTruthNineteenTimesInTwenty) {
-  std::mt19937 random{1};
+  std::mt19937 random{1};  // NOLINT(bugprone-random-generator-seed): the test must repeat
   std::normal_distribution<double> noise{100, 7};
   int covered = 0;
   for (int trial = 0; trial < 10000; ++trial) {

@@ -43,12 +43,28 @@ def test_overhead_is_paired_within_a_process_and_net_of_each_loop():
 def test_every_round_times_every_path_once_in_a_fresh_order():
     calls = []
     timers = {name: lambda name=name: calls.append(name) or len(calls) for name in "abc"}
-    samples = sampler.sample(timers, Sampling(40, 50, 0), random.Random(1))
+    samples = sampler.sample(timers, Sampling(40, 50, 0), random.Random(1), lambda _: False)
     rounds = ["".join(calls[i : i + 3]) for i in range(0, len(calls), 3)]
     assert len(rounds) == 40 + sampler.WARM_UP_ROUNDS
     assert set(rounds) == {"abc", "acb", "bac", "bca", "cab", "cba"}
     assert [len(times) for times in samples.values()] == [40] * 3
     assert min(map(min, samples.values())) == 3 * sampler.WARM_UP_ROUNDS + 1
+
+
+@pytest.mark.parametrize(("overhead", "rounds"), [(0, 400), (64 * 5000, 40)])
+def test_rounds_go_where_the_difference_is_small_beside_the_noise(overhead, rounds):
+    noise = random.Random(2)
+    timers = {
+        "driver": lambda: round(noise.gauss(64 * 4000, 64 * 200)),
+        "path": lambda: round(noise.gauss(64 * 4000 + overhead, 64 * 200)),
+    }
+    samples = sampler.sample(
+        timers,
+        Sampling(40, 400, 3600),
+        noise,
+        lambda seen: sampler.is_precise(seen["path"], seen["driver"], 64),
+    )
+    assert len(samples["path"]) == rounds
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,8 @@ class Operation:
     """The device addresses in both sets, for the check of the effect."""
     keep: object = None
     """Whatever must outlive the loop."""
+    argument: str | None = None
+    """What stands for a device pointer, where that is not the path's usual kind."""
 
 
 class Unsupported(Exception):
@@ -63,8 +65,7 @@ class _Struct2048(ctypes.Structure):
 
 # By their names in the catalogue: the struct module's code, and the ctypes type.
 _TYPES: dict[str, tuple[str, Any]] = {
-    # cuda.bindings packs an address several times faster as c_longlong than as c_void_p.
-    "pointer": ("Q", ctypes.c_longlong),
+    "pointer": ("Q", ctypes.c_void_p),
     "boolean": ("?", ctypes.c_bool),
     "int8": ("b", ctypes.c_byte),
     "int32": ("i", ctypes.c_int),

@@ -5,6 +5,7 @@ import importlib.util
 import random
 import sys
 from contextlib import ExitStack
+from functools import partial
 
 from launchbench_worker import paths, sampler
 from launchbench_worker.baseline import Baseline, Timer
@@ -60,6 +61,12 @@ class Measurer:
         )
         return operation
 
+    def _is_precise(self, case: Case, samples: sampler.Samples) -> bool:
+        times = samples[CONTROL if self.path == DRIVER else self.path]
+        return all(
+            sampler.is_precise(times, samples[name], case.batch) for name in {DRIVER, PACKED} & set(samples)
+        )
+
     def measure(self, case: Case, sampling: Sampling, shuffler: random.Random) -> Measured:
         native: dict[str, str | None] = {NATIVE_LOOP: None, DRIVER: DRIVER}
         if PACKED in case.native_paths:
@@ -69,6 +76,7 @@ class Measurer:
         elif self._binding is None:
             native[self.path] = self.path
 
+        argument = Binding.argument
         with ExitStack() as cleanup:
             timers: dict[str, Timer] = {
                 name: self.baseline.timer(case.name, path, case.batch, cleanup)
@@ -76,13 +84,12 @@ class Measurer:
             }
             if self._binding is not None:
                 operation = self.operation(case)
+                argument = operation.argument or self._binding.argument
                 for name, timed in ((self.path, operation), (PYTHON_LOOP, Operation(sampler.empty_loop))):
                     timers[name] = sampler.python_timer(timed, case.batch, self.baseline.drain)
-            samples = sampler.sample(timers, sampling, shuffler)
+            samples = sampler.sample(timers, sampling, shuffler, partial(self._is_precise, case))
         if self._unraisable:
             raise RuntimeError(f"a destructor failed: {self._unraisable[0]}")
 
-        argument = None
-        if case.launch and case.launch.type == "pointer" and case.launch.count:
-            argument = (self._binding or Binding).argument
-        return Measured(case.name, case.batch, samples, argument)
+        has_pointers = case.launch and case.launch.type == "pointer" and case.launch.count
+        return Measured(case.name, case.batch, samples, argument if has_pointers else None)

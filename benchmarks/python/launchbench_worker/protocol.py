@@ -16,7 +16,7 @@ Status = Literal["ok", "skipped", "error"]
 
 @dataclass(frozen=True)
 class Sampling:
-    """A case takes rounds until it has used `seconds`, within these bounds."""
+    """A case takes rounds, within these bounds, until it is precise or has used `seconds`."""
 
     least_rounds: int
     most_rounds: int
@@ -58,7 +58,7 @@ class Measured:
     samples: dict[str, list[int]]
     """Nanoseconds for a batch, by path. The lists line up: an index is a round."""
     argument: str | None
-    """The kind of pointer argument: "address" or "own buffer"."""
+    """The kind of pointer argument, such as "address" or "own buffer"."""
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,12 @@ constexpr std::array<Parameter, sizeof...(Params)> natural_layout() {
   return {place(sizeof(Params), alignof(Params), kind_of<Params>())...};
 }
 
+/// Left alone, gcc loads every argument before it stores one, and so copies a long list twice.
+template <std::size_t Offset>
+[[gnu::always_inline]] inline void split_stores() {
+  if constexpr (Offset != 0 && Offset % 128 == 0) asm volatile("" ::: "memory");
+}
+
 template <class Given>
 Owner owner_of(const Given& given) {
   if constexpr (std::same_as<Given, Buffer>) {
@@ -56,6 +62,15 @@ class Kernel : public Function {
   static_assert(detail::all_of({std::is_trivially_copyable_v<Params>...}),
                 "kernel parameters are copied as bytes");
 
+  template <class... Given>
+  static constexpr bool takes = [] {
+    if constexpr (sizeof...(Given) == sizeof...(Params)) {
+      return detail::all_of({detail::ArgumentFor<Given, Params>...});
+    } else {
+      return false;
+    }
+  }();
+
  public:
   Kernel() = default;
   explicit Kernel(Function function) : Function(std::move(function)) {
@@ -63,7 +78,8 @@ class Kernel : public Function {
   }
 
   /// Launches. Allocates nothing, and does not wait.
-  template <detail::ArgumentFor<Params>... Given>
+  template <class... Given>
+    requires takes<Given...>
   [[gnu::always_inline]] void operator()(const LaunchConfig& config, const Given&... arguments) const {
     alignas(64) std::array<std::byte, capacity> packed;
     pack(packed.data(), std::index_sequence_for<Params...>{}, arguments...);
@@ -71,7 +87,8 @@ class Kernel : public Function {
   }
 
   /// Checks and packs the arguments now, for launching later.
-  template <detail::ArgumentFor<Params>... Given>
+  template <class... Given>
+    requires takes<Given...>
   [[nodiscard]] BoundLaunch bind(const LaunchConfig& config, const Given&... arguments) const {
     std::vector<std::byte> packed(bytes());
     pack(packed.data(), std::index_sequence_for<Params...>{}, arguments...);
@@ -89,14 +106,16 @@ class Kernel : public Function {
 
   [[nodiscard]] std::size_t bytes() const { return natural ? natural_bytes : signature().bytes(); }
 
+  // `__restrict` lets the compiler move neighbouring arguments together, in vector registers.
   template <std::size_t... Index, class... Given>
-  [[gnu::always_inline]] void pack([[maybe_unused]] std::byte* packed,
+  [[gnu::always_inline]] void pack([[maybe_unused]] std::byte* __restrict packed,
                                    std::index_sequence<Index...> /*indices*/,
                                    const Given&... arguments) const {
     [[maybe_unused]] const Signature& actual = signature();
     [[maybe_unused]] const Parameter* places = natural ? layout.data() : actual.parameters.data();
     (void)std::initializer_list<int>{
-        (detail::store_argument<Params>(packed + places[Index].offset, arguments, actual, Index), 0)...};
+        (detail::split_stores<layout[Index].offset>(),
+         detail::store_argument<Params>(packed + places[Index].offset, arguments, actual, Index), 0)...};
   }
 };
 

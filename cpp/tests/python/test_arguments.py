@@ -21,7 +21,7 @@ class Colour(enum.IntEnum):
 NEAR_LIMITS = st.builds(
     lambda sign, bits, step: sign * 2**bits + step,
     st.sampled_from([-1, 1]),
-    st.sampled_from([0, 7, 8, 15, 16, 30, 31, 32, 63, 64, 200]),
+    st.sampled_from([0, 7, 8, 15, 16, 30, 31, 32, 60, 62, 63, 64, 200]),
     st.integers(-2, 2),
 )
 

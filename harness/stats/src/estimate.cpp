@@ -46,7 +46,7 @@ double median(std::span<const double> values) {
 }
 
 double student_t(double confidence, int degrees_of_freedom) {
-  if (!(confidence > 0 && confidence < 1) || degrees_of_freedom < 1) {
+  if (std::isnan(confidence) || confidence <= 0 || confidence >= 1 || degrees_of_freedom < 1) {
     throw std::invalid_argument(
         "the confidence must lie between 0 and 1, with at least one degree of freedom");
   }

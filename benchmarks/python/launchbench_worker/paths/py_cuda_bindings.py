@@ -1,9 +1,12 @@
 """NVIDIA's cuda.bindings. Each call returns its status first, which the loops check."""
 
+import ctypes
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 from launchbench_worker.baseline import Baseline
 from launchbench_worker.binding import Batch, Binding, KernelParams, LaunchArguments, Loop, Operation
+from launchbench_worker.sampler import fastest
 
 
 def _fail(status: object) -> NoReturn:
@@ -96,19 +99,29 @@ class PyCudaBindings(Binding):
     def launch(self, launch: LaunchArguments) -> Operation:
         submit, stream = self.driver.cuLaunchKernel, self.driver.CUstream(self.baseline.stream)
         kernel = _value(self.driver.cuModuleGetFunction(self.kernels, launch.kernel.encode()))
-        sets = launch.sets()
-        params = KernelParams(launch, sets[0])
-        entries: list[object]
-        if not launch.needs_packing:
-            entries = [params.address]
-        elif launch.is_struct:
-            entries = [((launch.ctype.from_buffer_copy(value),), (None,)) for (value,) in sets]
-        else:
-            entries = [(values, (launch.ctype,) * launch.count) for values in sets]
 
         def loop(batch: Batch) -> None:
             for arguments in batch:
                 if status := submit(kernel, 1, 1, 1, 1, 1, 1, 0, stream, arguments, 0)[0]:
                     _fail(status)
 
-        return Operation(loop, entries, launch.pointers(sets), params)
+        sets = launch.sets()
+        pointers = launch.pointers(sets)
+
+        def typed(ctype: object, wrap: Callable[[Any], object] = lambda value: value) -> list[object]:
+            return [(tuple(map(wrap, values)), (ctype,) * launch.count) for values in sets]
+
+        if not launch.needs_packing:
+            params = KernelParams(launch, sets[0])
+            return Operation(loop, [params.address], pointers, params)
+        if launch.is_struct:
+            return Operation(loop, typed(None, launch.ctype.from_buffer_copy))
+        if not launch.are_pointers:
+            return Operation(loop, typed(launch.ctype))
+        # Which of these it packs fastest differs between releases, by as much as three times.
+        spellings = [
+            Operation(loop, typed(ctypes.c_void_p), pointers),
+            Operation(loop, typed(ctypes.c_longlong), pointers),
+            Operation(loop, typed(None, self.driver.CUdeviceptr), pointers, argument="CUdeviceptr"),
+        ]
+        return fastest(spellings, self.baseline.drain)

@@ -85,7 +85,8 @@ class PyCulite(Binding):
     def launch(self, launch: LaunchArguments) -> Operation:
         kernel = self.kernels.kernel(launch.kernel).configure(grid=1, block=1, stream=self.stream)
         sets = launch.sets(self.device.allocate)
-        bound = kernel.bind(*sets[0])
+        # With no arguments the plain call is the one to time.
+        ready = kernel.bind(*sets[0]) if launch.pre_packed else kernel
 
         def packing(batch: Batch) -> None:
             for values in batch:
@@ -93,7 +94,7 @@ class PyCulite(Binding):
 
         def pre_packed(batch: Batch) -> None:
             for _ in batch:
-                bound()
+                ready()
 
-        loop = pre_packed if launch.pre_packed else packing
+        loop = packing if launch.needs_packing else pre_packed
         return Operation(loop, sets, launch.pointers(sets, lambda buffer: buffer.address))

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <concepts>
 #include <cstddef>
-#include <cstring>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -46,16 +45,17 @@ concept ArgumentFor =
     (Integer<Param> && std::integral<Given>) || (std::floating_point<Param> && std::is_arithmetic_v<Given>);
 
 /// Writes argument `index` to `slot` as a `Param`.
+/// Not with std::memcpy: _FORTIFY_SOURCE wraps that, and then nothing here is vectorized.
 template <class Param, class Given>
 [[gnu::always_inline]] inline void store_argument(std::byte* slot, const Given& given,
                                                   const Signature& signature, std::size_t index) {
   if constexpr (std::same_as<Given, Param>) {
-    std::memcpy(slot, &given, sizeof(Param));
+    __builtin_memcpy(slot, &given, sizeof(Param));
   } else if constexpr (std::same_as<Given, Buffer>) {
     if (!given) [[unlikely]] {
       signature.refuse_closed(index);
     }
-    std::memcpy(slot, &given.view_or_empty().address, sizeof(CUdeviceptr));
+    __builtin_memcpy(slot, &given.view_or_empty().address, sizeof(CUdeviceptr));
   } else {
     const auto value = static_cast<Param>(given);
     if constexpr (Integer<Param>) {
@@ -68,7 +68,7 @@ template <class Param, class Given>
         signature.refuse_range(index, describe_number(static_cast<double>(given)));
       }
     }
-    std::memcpy(slot, static_cast<const void*>(&value), sizeof(Param));
+    __builtin_memcpy(slot, static_cast<const void*>(&value), sizeof(Param));
   }
 }
 

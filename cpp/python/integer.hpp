@@ -1,0 +1,39 @@
+#pragma once
+
+#include <Python.h>
+
+#include <cstdint>
+
+namespace culite::python {
+
+/// Reads an int, or an instance of a subclass. False where it needs more than 64 signed bits.
+///
+/// The C API's call costs 17 ns for a 64-bit value, more than all else that a launch does with an
+/// argument. So where the layout of an int is known, its digits are read in place.
+[[gnu::always_inline]] inline bool read_integer(PyObject* number, long long& value) {
+#if PY_VERSION_HEX < 0x030F0000 && PYLONG_BITS_IN_DIGIT == 30
+  const auto* const object = reinterpret_cast<const PyLongObject*>(number);
+#if PY_VERSION_HEX < 0x030C0000
+  const digit* const digits = object->ob_digit;
+  const bool negative = Py_SIZE(number) < 0;
+  const auto count = static_cast<std::size_t>(negative ? -Py_SIZE(number) : Py_SIZE(number));
+#else
+  const digit* const digits = object->long_value.ob_digit;
+  const bool negative = (object->long_value.lv_tag & _PyLong_SIGN_MASK) == 2;
+  const std::size_t count = object->long_value.lv_tag >> _PyLong_NON_SIZE_BITS;
+#endif
+  // Three digits fit while the top one has three bits. A zero has no digits, but room for one.
+  if (count <= 2 || (count == 3 && digits[2] < 8)) [[likely]] {
+    std::uint64_t magnitude = digits[0] & -static_cast<digit>(count != 0);
+    if (count > 1) magnitude |= std::uint64_t{digits[1]} << 30U;
+    if (count > 2) magnitude |= std::uint64_t{digits[2]} << 60U;
+    value = negative ? -static_cast<long long>(magnitude) : static_cast<long long>(magnitude);
+    return true;
+  }
+#endif
+  int overflow = 0;
+  value = PyLong_AsLongLongAndOverflow(number, &overflow);
+  return overflow == 0;
+}
+
+}  // namespace culite::python
