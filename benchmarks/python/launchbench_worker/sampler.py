@@ -1,6 +1,7 @@
 """The paired sampler: every path of a case, in shuffled order, round after round."""
 
 import gc
+import math
 import random
 import statistics
 import time
@@ -58,7 +59,7 @@ def is_precise(times: Sequence[int], baseline: Sequence[int], batch: int) -> boo
     This only spends rounds where they are needed. The published intervals come from the processes.
     """
     low, middle, high = statistics.quantiles([a - b for a, b in zip(times, baseline, strict=True)])
-    standard_error = 0.93 * (high - low) / len(times) ** 0.5  # of a median, for normal noise
+    standard_error = 0.93 * (high - low) / math.sqrt(len(times))  # of a median, for normal noise
     return standard_error <= max(0.02 * abs(middle), 0.0025 * statistics.median(baseline), 0.1 * batch)
 
 
