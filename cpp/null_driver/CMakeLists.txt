@@ -18,15 +18,26 @@ add_library(null_driver SHARED
   control.cpp
   device.cpp
   event.cpp
+  function.cpp
   graph.cpp
+  graph_exec.cpp
+  graph_nodes.cpp
   image.cpp
+  ipc.cpp
   launch.cpp
+  library.cpp
   lookup.cpp
+  managed.cpp
   memory.cpp
   module.cpp
+  occupancy.cpp
+  pointer.cpp
+  pool.cpp
   state.cpp
   stream.cpp
-  transfer.cpp)
+  tensor_map.cpp
+  transfer.cpp
+  virtual_memory.cpp)
 target_include_directories(null_driver PRIVATE ../include ../src ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(null_driver PRIVATE launchbench_cuda_headers Threads::Threads)
 target_link_options(null_driver PRIVATE LINKER:-Bsymbolic)

@@ -49,6 +49,12 @@ T& deref(T* pointer) {
   return *pointer;
 }
 
+/// Writes a result whose type the caller knows from an attribute.
+template <class T>
+void store(void* out, T value) {
+  deref(static_cast<T*>(out)) = value;
+}
+
 }  // namespace null_driver
 
 // Begins the definition of `name` in the ABI of CUDA `version`, exported as `name` + `suffix`.

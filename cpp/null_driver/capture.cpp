@@ -40,6 +40,15 @@ void refuse_during_capture(const Stream& stream) {
   throw Failure{CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED};
 }
 
+void refuse_during_capture(CUcontext context) {
+  if (captures_open == 0) return;
+  bool capturing = false;
+  for (const Stream* stream : state().handles.all<Stream>()) {
+    if (stream->capture && stream->context() == context) stream->capture->invalidated = capturing = true;
+  }
+  require(!capturing, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+}
+
 void check_unsafe_call() {
   if (captures_open == 0 || thread_mode == CU_STREAM_CAPTURE_MODE_RELAXED) return;
   for (const Stream* stream : state().handles.all<Stream>()) {
@@ -88,6 +97,20 @@ NULL_API(cuStreamIsCapturing, 10000, , CUstream stream, CUstreamCaptureStatus* s
 
 NULL_API(cuThreadExchangeStreamCaptureMode, 10010, , CUstreamCaptureMode* mode) {
   return serve([&] { std::swap(deref(mode), thread_mode); });
+}
+
+// A capture keeps no edges, so it reports no dependencies.
+NULL_API(cuStreamGetCaptureInfo, 11030, _v2, CUstream handle, CUstreamCaptureStatus* status, cuuint64_t* id,
+         CUgraph* graph, const CUgraphNode** dependencies, std::size_t* count) {
+  return serve([&] {
+    const Stream& stream = get_stream(handle);
+    deref(status) = status_of(stream);
+    if (*status != CU_STREAM_CAPTURE_STATUS_ACTIVE) return;
+    if (id != nullptr) *id = stream.capture->id;
+    if (graph != nullptr) *graph = stream.capture->graph;
+    if (dependencies != nullptr) *dependencies = nullptr;
+    if (count != nullptr) *count = 0;
+  });
 }
 
 }  // namespace null_driver

@@ -25,6 +25,8 @@ struct Capture : std::enable_shared_from_this<Capture> {
 
 /// For calls that cannot be captured: fails, and ruins the stream's capture, if it has one.
 void refuse_during_capture(const Stream& stream);
+/// The same for all the streams of a context.
+void refuse_during_capture(CUcontext context);
 
 /// For calls such as cuMemAlloc, which a capture forbids unless it or this thread is relaxed.
 void check_unsafe_call();

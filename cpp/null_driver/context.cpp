@@ -1,6 +1,9 @@
 #include "context.hpp"
 
 #include "api.hpp"
+#include "capture.hpp"
+#include "device.hpp"
+#include "pool.hpp"
 #include "stream.hpp"
 
 namespace null_driver {
@@ -46,6 +49,8 @@ void release(Context& context) {
   require(context.references > 0, CUDA_ERROR_INVALID_CONTEXT);
   if (--context.references > 0) return;
   drain_context(context.handle);
+  context.peers.clear();
+  for (Context* other : state().handles.all<Context>()) other->peers.erase(context.handle);
   state().handles.remove_children(context.handle);
   std::erase_if(state().allocations,
                 [&](const auto& entry) { return entry.second.context == context.handle; });
@@ -104,7 +109,60 @@ NULL_API(cuCtxGetDevice, 2000, , CUdevice* device) {
 }
 
 NULL_API(cuCtxSynchronize, 2000, , ) {
-  return serve([&] { drain_context(current_context().handle); });
+  return serve([&] {
+    CUcontext context = current_context().handle;
+    refuse_during_capture(context);
+    drain_context(context);
+    trim_pools();
+  });
+}
+
+NULL_API(cuCtxCreate, 3020, _v2, CUcontext* handle, unsigned flags, CUdevice device) {
+  return serve([&] {
+    check_device(device);
+    require(handle != nullptr && flags <= CU_CTX_FLAGS_MASK);
+    require(stack.depth < stack.contexts.size(), CUDA_ERROR_OUT_OF_MEMORY);
+    *handle = add_context(device, true);
+    retain(get<Context>(*handle));
+    push(*handle);
+  });
+}
+
+NULL_API(cuCtxDestroy, 4000, _v2, CUcontext handle) {
+  return serve([&] {
+    require(handle != nullptr);
+    auto& context = get<Context>(handle);
+    require(handle != primaries[static_cast<std::size_t>(context.device)], CUDA_ERROR_INVALID_CONTEXT);
+    release(context);
+    state().handles.remove(handle);
+    if (top() == handle) --stack.depth;
+  });
+}
+
+NULL_API(cuCtxGetStreamPriorityRange, 5050, , int* least, int* greatest) {
+  return serve([&] {
+    current_context();
+    if (least != nullptr) *least = 0;
+    if (greatest != nullptr) *greatest = limits::highest_priority;
+  });
+}
+
+NULL_API(cuCtxEnablePeerAccess, 4000, , CUcontext handle, unsigned flags) {
+  return serve([&] {
+    Context& context = current_context();
+    const auto& peer = get<Context>(handle);
+    require(flags == 0);
+    require(&peer != &context && peer.references > 0, CUDA_ERROR_INVALID_CONTEXT);
+    require(peer.device != context.device, CUDA_ERROR_PEER_ACCESS_UNSUPPORTED);
+    require(context.peers.insert(handle).second, CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED);
+  });
+}
+
+NULL_API(cuCtxDisablePeerAccess, 4000, , CUcontext handle) {
+  return serve([&] {
+    Context& context = current_context();
+    require(context.peers.erase(get<Context>(handle).handle) != 0, CUDA_ERROR_PEER_ACCESS_NOT_ENABLED);
+  });
 }
 
 }  // namespace null_driver

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "state.hpp"
 
 namespace null_driver {
@@ -13,6 +15,7 @@ struct Context : Object {
   CUstream default_stream = nullptr;
   /// A primary context keeps its handle when its last reference goes, but is unusable.
   int references = 0;
+  std::set<CUcontext> peers;
 };
 
 /// This thread's current context; fails if there is none.

@@ -72,7 +72,7 @@ const char* nullDriverFailed() {
 
 long nullDriverLiveObjects() {
   const std::scoped_lock lock{state().mutex};
-  return state().handles.live() + static_cast<long>(state().allocations.size());
+  return state().handles.live() + static_cast<long>(state().allocations.size() + state().reservations.size());
 }
 
 long nullDriverLastArguments(void* out, long capacity) {

@@ -18,7 +18,8 @@ NULL_DRIVER_EXPORT void nullDriverFail(const char* name, long skip, int status);
 /* The function that the last nullDriverFail made fail, or null if it has not yet. */
 NULL_DRIVER_EXPORT const char* nullDriverFailed();
 
-/* The handles and allocations that exist, apart from primary contexts and what they start with. */
+/* The handles, allocations and reserved ranges that exist, apart from default pools, primary
+   contexts and what they start with. */
 NULL_DRIVER_EXPORT long nullDriverLiveObjects();
 
 /* Copies the packed arguments of the latest launch to `out`, and returns their full size. */

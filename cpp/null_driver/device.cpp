@@ -1,6 +1,7 @@
 #include "device.hpp"
 
 #include <cstdio>
+#include <limits>
 
 #include "api.hpp"
 
@@ -23,7 +24,25 @@ int attribute_value(CUdevice_attribute attribute) {
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: return limits::shared_memory_opt_in;
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: return limits::threads_per_multiprocessor;
     case CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR: return limits::blocks_per_multiprocessor;
-    case CU_DEVICE_ATTRIBUTE_WARP_SIZE: return 32;
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR:
+      return limits::shared_memory_per_multiprocessor;
+    case CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK: return limits::reserved_shared_memory;
+    case CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK:
+    case CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR: return limits::registers;
+    case CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY: return 64 * 1024;
+    case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE: return 50 * 1024 * 1024;
+    case CU_DEVICE_ATTRIBUTE_MAX_PITCH: return std::numeric_limits<int>::max();
+    case CU_DEVICE_ATTRIBUTE_WARP_SIZE: return limits::warp;
+    case CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY:
+    case CU_DEVICE_ATTRIBUTE_CONCURRENT_KERNELS:
+    case CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY:
+    case CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS:
+    case CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED:
+    case CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED:
+    case CU_DEVICE_ATTRIBUTE_IPC_EVENT_SUPPORTED:
+    case CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH:
+    case CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH:
+    case CU_DEVICE_ATTRIBUTE_TENSOR_MAP_ACCESS_SUPPORTED:
     case CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING:
     case CU_DEVICE_ATTRIBUTE_STREAM_PRIORITIES_SUPPORTED: return 1;
     default: return 0;
@@ -71,6 +90,22 @@ NULL_API(cuDeviceTotalMem, 3020, _v2, std::size_t* bytes, CUdevice device) {
   return serve([&] {
     check_device(device);
     deref(bytes) = limits::memory;
+  });
+}
+
+NULL_API(cuDeviceGetUuid, 11040, _v2, CUuuid* uuid, CUdevice device) {
+  return serve([&] {
+    check_device(device);
+    deref(uuid) = {"Null device"};
+    uuid->bytes[sizeof uuid->bytes - 1] = static_cast<char>(device);
+  });
+}
+
+NULL_API(cuDeviceCanAccessPeer, 4000, , int* can, CUdevice device, CUdevice peer) {
+  return serve([&] {
+    check_device(device);
+    check_device(peer);
+    deref(can) = device == peer ? 0 : 1;
   });
 }
 

@@ -15,6 +15,12 @@ constexpr int shared_memory = 48 * 1024;
 constexpr int shared_memory_opt_in = 227 * 1024;
 constexpr int threads_per_multiprocessor = 2048;
 constexpr int blocks_per_multiprocessor = 32;
+constexpr int shared_memory_per_multiprocessor = 228 * 1024;
+constexpr int reserved_shared_memory = 1024;
+constexpr int registers = 64 * 1024;
+constexpr int warp = 32;
+constexpr unsigned portable_cluster = 8;
+constexpr unsigned largest_cluster = 16;
 constexpr int highest_priority = -5;
 constexpr std::size_t memory = std::size_t{8} << 30;
 

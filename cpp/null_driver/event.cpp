@@ -1,8 +1,12 @@
+#include <unistd.h>
+
 #include <chrono>
+#include <cstring>
 
 #include "api.hpp"
 #include "capture.hpp"
 #include "context.hpp"
+#include "pool.hpp"
 
 namespace null_driver {
 namespace {
@@ -28,6 +32,13 @@ struct Event : Object {
     require(capture.expired(), CUDA_ERROR_CAPTURED_EVENT);
     return !mark || mark->reached;
   }
+};
+
+/// The contents of a CUipcEventHandle.
+struct Ticket {
+  static constexpr std::uint32_t valid = 0x6e657674;
+  std::uint32_t magic = valid;
+  pid_t process = getpid();
 };
 
 }  // namespace
@@ -70,6 +81,7 @@ NULL_API(cuEventSynchronize, 2000, , CUevent handle) {
   return serve([&] {
     const auto& event = get<Event>(handle);
     if (!event.reached()) state().progress.wait(state().mutex, [mark = event.mark] { return mark->reached; });
+    trim_pools();
   });
 }
 
@@ -97,6 +109,28 @@ NULL_API(cuStreamWaitEvent, 3020, , CUstream stream_handle, CUevent handle, unsi
                       },
                       true});
     }
+  });
+}
+
+NULL_API(cuIpcGetEventHandle, 4010, , CUipcEventHandle* out, CUevent event) {
+  return serve([&] {
+    require((get<Event>(event).flags & CU_EVENT_INTERPROCESS) != 0, CUDA_ERROR_INVALID_HANDLE);
+    const Ticket ticket;
+    deref(out) = {};
+    std::memcpy(out->reserved, &ticket, sizeof ticket);
+  });
+}
+
+// The opened event does not see the exporter's recordings.
+NULL_API(cuIpcOpenEventHandle, 4010, , CUevent* handle, CUipcEventHandle exported) {
+  return serve([&] {
+    Ticket ticket;
+    std::memcpy(static_cast<void*>(&ticket), exported.reserved, sizeof ticket);
+    require(handle != nullptr && ticket.magic == Ticket::valid);
+    require(ticket.process != getpid(), CUDA_ERROR_INVALID_CONTEXT);
+    const auto event = std::make_shared<Event>();
+    event->flags = CU_EVENT_INTERPROCESS | CU_EVENT_DISABLE_TIMING;
+    *handle = state().handles.add(event, current_context().handle);
   });
 }
 

@@ -20,6 +20,28 @@ void destroy_graph(CUgraph graph) {
   state().handles.remove(graph);
 }
 
+Launch read_kernel_node(const CUDA_KERNEL_NODE_PARAMS_v2& parameters) {
+  require(parameters.func != nullptr);
+  Launch launch{parameters.func, shape_of(parameters)};
+  read_launch(launch.function, launch.shape, parameters.kernelParams, parameters.extra, launch.arguments);
+  return launch;
+}
+
+Work work_of(const Launch& launch) {
+  return {[arguments = launch.arguments] { state().last_arguments = arguments; }};
+}
+
+std::vector<Work> work_of(const Node& node) {
+  return node.type == CU_GRAPH_NODE_TYPE_KERNEL ? std::vector{work_of(node.launch)} : node.work;
+}
+
+NULL_API(cuGraphCreate, 10000, , CUgraph* graph, unsigned flags) {
+  return serve([&] {
+    require(graph != nullptr && flags == 0);
+    *graph = state().handles.add(std::make_shared<Graph>(), nullptr);
+  });
+}
+
 NULL_API(cuGraphDestroy, 10000, , CUgraph graph) {
   return serve([&] { destroy_graph(graph); });
 }

@@ -27,4 +27,11 @@ struct Graph : Object {
 Node& add_node(CUgraph graph, CUgraphNodeType type);
 void destroy_graph(CUgraph graph);
 
+/// Checks a kernel node's parameters, and copies its arguments.
+Launch read_kernel_node(const CUDA_KERNEL_NODE_PARAMS_v2& parameters);
+
+/// What launching does: a kernel only leaves its arguments behind.
+Work work_of(const Launch& launch);
+std::vector<Work> work_of(const Node& node);
+
 }  // namespace null_driver

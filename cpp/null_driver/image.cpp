@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include <algorithm>
 #include <cstring>
 #include <string_view>
 
@@ -67,6 +68,9 @@ class Cubin {
       if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && (symbol.st_other & entry_flag) != 0) {
         const Elf64_Shdr info = sections[".nv.info." + name];
         found.kernels[name] = read_parameters(bytes_ + info.sh_offset, info.sh_size);
+        // The section starts with the bytes that the driver reserves.
+        const auto shared = static_cast<int>(sections[".nv.shared." + name].sh_size);
+        found.static_shared_memory[name] = std::max(0, shared - limits::reserved_shared_memory);
       } else if (ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT && symbol.st_size > 0) {
         found.globals[name] = initial_value(symbol);
       }

@@ -16,6 +16,8 @@ struct ParameterSlot {
 /// What the null driver needs of a cubin or of PTX.
 struct ImageContents {
   std::map<std::string, std::vector<ParameterSlot>> kernels;
+  /// The bytes of shared memory that kernels declare. Read from cubins only.
+  std::map<std::string, int> static_shared_memory;
   /// With their initial values. Read from cubins only.
   std::map<std::string, std::vector<std::byte>> globals;
 };

@@ -6,6 +6,7 @@
 #include "api.hpp"
 #include "capture.hpp"
 #include "module.hpp"
+#include "occupancy.hpp"
 
 namespace null_driver {
 namespace {
@@ -80,6 +81,19 @@ NULL_API(cuLaunchKernel, 4000, , CUfunction function, unsigned grid_x, unsigned 
   return serve([&] {
     launch(function, {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_memory}, stream,
            parameters, extra);
+  });
+}
+
+NULL_API(cuLaunchKernelEx, 11060, , const CUlaunchConfig* config, CUfunction handle, void** parameters,
+         void** extra) {
+  return serve([&] {
+    const LaunchShape shape = shape_of(deref(config));
+    if (config->numAttrs > 0) {
+      const auto& function = get<Function>(handle);
+      check_shape(function, shape);
+      LaunchOptions{*config}.check(function, shape);
+    }
+    launch(handle, shape, config->hStream, parameters, extra);
   });
 }
 

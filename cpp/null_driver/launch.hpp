@@ -10,6 +10,14 @@ struct LaunchShape {
   unsigned shared_memory;
 };
 
+/// For a CUlaunchConfig or a kernel node's parameters.
+template <class Config>
+LaunchShape shape_of(const Config& config) {
+  return {{config.gridDimX, config.gridDimY, config.gridDimZ},
+          {config.blockDimX, config.blockDimY, config.blockDimZ},
+          config.sharedMemBytes};
+}
+
 /// A launch as a graph keeps it.
 struct Launch {
   CUfunction function = nullptr;

@@ -17,6 +17,9 @@ CUmodule load_module(const ImageContents& image) {
     function->name = name;
     function->context = context;
     function->layout = layout;
+    if (image.static_shared_memory.contains(name))
+      function->static_shared_memory = image.static_shared_memory.at(name);
+    function->max_shared_memory -= function->static_shared_memory;
     loaded->functions[name] = state().handles.add(function, handle, false);
   }
   for (const auto& [name, value] : image.globals) {
@@ -42,7 +45,10 @@ NULL_API(cuModuleLoadData, 2000, , CUmodule* handle, const void* image) {
 }
 
 NULL_API(cuModuleUnload, 2000, , CUmodule handle) {
-  return serve([&] { unload_module(handle); });
+  return serve([&] {
+    require(!get<Module>(handle).of_library, CUDA_ERROR_NOT_PERMITTED);
+    unload_module(handle);
+  });
 }
 
 NULL_API(cuModuleGetFunction, 2000, , CUfunction* function, CUmodule handle, const char* name) {
@@ -54,17 +60,15 @@ NULL_API(cuModuleGetFunction, 2000, , CUfunction* function, CUmodule handle, con
   });
 }
 
-NULL_API(cuFuncGetName, 12030, , const char** name, CUfunction function) {
-  return serve([&] { deref(name) = get<Function>(function).name.c_str(); });
-}
-
-NULL_API(cuFuncGetParamInfo, 12040, , CUfunction function, std::size_t index, std::size_t* offset,
-         std::size_t* size) {
+NULL_API(cuModuleGetGlobal, 3020, _v2, CUdeviceptr* address, std::size_t* size, CUmodule handle,
+         const char* name) {
   return serve([&] {
-    const auto& layout = get<Function>(function).layout;
-    require(index < layout.size());
-    deref(offset) = layout[index].offset;
-    if (size != nullptr) *size = layout[index].size;
+    const auto& globals = get<Module>(handle).globals;
+    require(address != nullptr || size != nullptr);
+    const auto found = globals.find(&deref(name));
+    require(found != globals.end(), CUDA_ERROR_NOT_FOUND);
+    if (address != nullptr) *address = found->second;
+    if (size != nullptr) *size = state().allocations.at(found->second).size;
   });
 }
 

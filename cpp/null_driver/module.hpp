@@ -16,6 +16,9 @@ struct Function : Object {
   CUcontext context = nullptr;
   std::vector<ParameterSlot> layout;
   int max_shared_memory = limits::shared_memory;
+  int static_shared_memory = 0;
+  int carveout = CU_SHAREDMEM_CARVEOUT_DEFAULT;
+  bool large_clusters = false;
 
   [[nodiscard]] std::size_t argument_bytes() const {
     return layout.empty() ? 0 : std::size_t{layout.back().offset} + layout.back().size;
@@ -28,6 +31,7 @@ struct Module : Object {
 
   std::map<std::string, CUfunction, std::less<>> functions;
   std::map<std::string, CUdeviceptr, std::less<>> globals;
+  bool of_library = false;
 };
 
 /// Loads into the current context.

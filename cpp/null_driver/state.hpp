@@ -87,7 +87,14 @@ class Handles {
   std::uintptr_t serial_ = 0;
 };
 
-enum class MemoryKind : std::uint8_t { device };
+enum class MemoryKind : std::uint8_t { device, host, managed, pooled, mapped, imported };
+
+/// What is known of one page of managed memory.
+struct PageAdvice {
+  int read_mostly = 0;
+  int preferred_location = CU_DEVICE_INVALID;
+  int last_prefetch_location = CU_DEVICE_INVALID;
+};
 
 struct Allocation {
   std::size_t size = 0;
@@ -96,6 +103,12 @@ struct Allocation {
   CUdevice device = 0;
   unsigned long long id = 0;
   std::shared_ptr<void> storage;
+  /// False for a mapping until cuMemSetAccess opens it.
+  bool accessible = true;
+  /// The file behind an allocation that other processes may open.
+  int shared_file = -1;
+  /// Empty until managed memory is first advised or asked about.
+  std::vector<PageAdvice> advice;
 };
 
 struct State {
@@ -104,6 +117,8 @@ struct State {
   std::condition_variable_any progress;
   Handles handles;
   std::map<CUdeviceptr, Allocation> allocations;
+  /// The sizes of reserved address ranges.
+  std::map<CUdeviceptr, std::size_t> reservations;
   std::vector<std::byte> last_arguments;
   bool observing = false;
 };

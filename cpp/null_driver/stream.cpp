@@ -7,6 +7,7 @@
 #include "capture.hpp"
 #include "context.hpp"
 #include "device.hpp"
+#include "pool.hpp"
 
 namespace null_driver {
 namespace {
@@ -96,6 +97,14 @@ NULL_API(cuStreamGetCtx, 9020, , CUstream stream, CUcontext* context) {
   return serve([&] { deref(context) = get_stream(stream).context(); });
 }
 
+NULL_API(cuStreamGetPriority, 5050, , CUstream stream, int* priority) {
+  return serve([&] { deref(priority) = get_stream(stream).priority; });
+}
+
+NULL_API(cuStreamGetFlags, 5050, , CUstream stream, unsigned* flags) {
+  return serve([&] { deref(flags) = get_stream(stream).flags; });
+}
+
 NULL_API(cuStreamQuery, 2000, , CUstream handle) {
   return serve([&] {
     const Stream& stream = get_stream(handle);
@@ -109,6 +118,7 @@ NULL_API(cuStreamSynchronize, 2000, , CUstream handle) {
     Stream& stream = get_stream(handle);
     refuse_during_capture(stream);
     stream.drain();
+    trim_pools();
   });
 }
 

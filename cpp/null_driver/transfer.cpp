@@ -14,15 +14,27 @@ std::byte* row(const Region& region, std::size_t y) {
   return reinterpret_cast<std::byte*>(region.address + y * region.pitch);
 }
 
-/// A region that starts in an allocation must end in it. Returns whether it does start in one.
+/// A region that starts in an allocation must end in it, or in the mappings that adjoin it. Returns
+/// whether it does start in one.
 bool check_region(const Region& region) {
   if (region.width == 0 || region.height == 0) return true;
   require(region.address != 0 && (region.height == 1 || region.pitch >= region.width));
   const AllocationEntry* entry = find_allocation(region.address);
-  if (entry == nullptr) return false;
-  const std::size_t span = (region.height - 1) * region.pitch + region.width;
-  require(span <= entry->second.size - (region.address - entry->first));
-  return true;
+  if (entry == nullptr) {
+    require(find_reservation(region.address) == 0);
+    return false;
+  }
+  std::size_t span = (region.height - 1) * region.pitch + region.width;
+  for (CUdeviceptr at = region.address;;) {
+    require(entry->second.accessible);
+    const std::size_t rest = entry->second.size - (at - entry->first);
+    if (span <= rest) return true;
+    require(entry->second.kind == MemoryKind::mapped);
+    span -= rest;
+    at += rest;
+    entry = find_allocation(at);
+    require(entry != nullptr && entry->second.kind == MemoryKind::mapped);
+  }
 }
 
 void copy(const Region& to, const Region& from, CUstream handle, bool wait) {
@@ -44,7 +56,32 @@ void fill(CUdeviceptr address, T value, std::size_t count, CUstream stream) {
                             CU_GRAPH_NODE_TYPE_MEMSET);
 }
 
+template <class T>
+void fill_rows(CUdeviceptr address, std::size_t pitch, T value, std::size_t width, std::size_t height,
+               CUstream stream) {
+  get_stream(stream).submit(
+      fill_work({address, width * sizeof(T), height, height > 1 ? pitch : 0}, value, sizeof(T)),
+      CU_GRAPH_NODE_TYPE_MEMSET);
+}
+
+void copy_rows(const CUDA_MEMCPY2D& rows, CUstream stream, bool wait) {
+  copy({start_of(rows.dstMemoryType, rows.dstHost, rows.dstDevice) + rows.dstY * rows.dstPitch +
+            rows.dstXInBytes,
+        rows.WidthInBytes, rows.Height, rows.dstPitch},
+       {start_of(rows.srcMemoryType, rows.srcHost, rows.srcDevice) + rows.srcY * rows.srcPitch +
+            rows.srcXInBytes,
+        rows.WidthInBytes, rows.Height, rows.srcPitch},
+       stream, wait);
+}
+
 }  // namespace
+
+CUdeviceptr start_of(CUmemorytype type, const void* host, CUdeviceptr device) {
+  if (type == CU_MEMORYTYPE_HOST) return reinterpret_cast<CUdeviceptr>(host);
+  require(type == CU_MEMORYTYPE_UNIFIED ||
+          (type == CU_MEMORYTYPE_DEVICE && find_allocation(device) != nullptr));
+  return device;
+}
 
 Work copy_work(const Region& to, const Region& from) {
   check_region(to);
@@ -85,6 +122,29 @@ NULL_API(cuMemsetD16Async, 3020, , CUdeviceptr address, unsigned short value, st
 
 NULL_API(cuMemsetD32Async, 3020, , CUdeviceptr address, unsigned value, std::size_t count, CUstream stream) {
   return serve([&] { fill(address, value, count, stream); });
+}
+
+NULL_API(cuMemcpy2DUnaligned, 3020, _v2, const CUDA_MEMCPY2D* rows) {
+  return serve([&] { copy_rows(deref(rows), nullptr, true); });
+}
+
+NULL_API(cuMemcpy2DAsync, 3020, _v2, const CUDA_MEMCPY2D* rows, CUstream stream) {
+  return serve([&] { copy_rows(deref(rows), stream, false); });
+}
+
+NULL_API(cuMemsetD2D8Async, 3020, , CUdeviceptr address, std::size_t pitch, unsigned char value,
+         std::size_t width, std::size_t height, CUstream stream) {
+  return serve([&] { fill_rows(address, pitch, value, width, height, stream); });
+}
+
+NULL_API(cuMemsetD2D16Async, 3020, , CUdeviceptr address, std::size_t pitch, unsigned short value,
+         std::size_t width, std::size_t height, CUstream stream) {
+  return serve([&] { fill_rows(address, pitch, value, width, height, stream); });
+}
+
+NULL_API(cuMemsetD2D32Async, 3020, , CUdeviceptr address, std::size_t pitch, unsigned value,
+         std::size_t width, std::size_t height, CUstream stream) {
+  return serve([&] { fill_rows(address, pitch, value, width, height, stream); });
 }
 
 }  // namespace null_driver

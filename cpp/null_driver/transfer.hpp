@@ -12,6 +12,9 @@ struct Region {
   std::size_t pitch = 0;
 };
 
+/// The address that one side of a 2D or 3D copy names.
+CUdeviceptr start_of(CUmemorytype type, const void* host, CUdeviceptr device);
+
 /// These check their regions now, and return the work.
 Work copy_work(const Region& to, const Region& from);
 Work fill_work(const Region& to, unsigned value, std::size_t element_size);

@@ -1,0 +1,87 @@
+// Instantiated graphs.
+#include <algorithm>
+
+#include "api.hpp"
+#include "capture.hpp"
+#include "graph.hpp"
+
+namespace null_driver {
+namespace {
+
+/// A node as it was when it was instantiated or last updated.
+struct Step {
+  /// In the graph that was instantiated; an update leaves it alone.
+  CUgraphNode node;
+  CUgraphNodeType type;
+  std::vector<Work> work;
+};
+
+struct Executable : Object, std::enable_shared_from_this<Executable> {
+  using Handle = CUgraphExec;
+  static constexpr CUresult invalid = CUDA_ERROR_INVALID_VALUE;
+
+  std::vector<Step> steps;
+};
+
+CUgraphExecUpdateResultInfo compare(const std::vector<Step>& steps, const std::vector<CUgraphNode>& nodes) {
+  if (steps.size() != nodes.size()) return {CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED};
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (get<Node>(nodes[i]).type != steps[i].type)
+      return {CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED, nodes[i]};
+  }
+  return {CU_GRAPH_EXEC_UPDATE_SUCCESS};
+}
+
+}  // namespace
+
+NULL_API(cuGraphInstantiateWithFlags, 11040, , CUgraphExec* handle, CUgraph graph, unsigned long long flags) {
+  return serve([&] {
+    require(handle != nullptr && flags < 2ULL * CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY);
+    const auto executable = std::make_shared<Executable>();
+    for (CUgraphNode node : get<Graph>(graph).nodes) {
+      executable->steps.push_back({node, get<Node>(node).type, work_of(get<Node>(node))});
+    }
+    *handle = state().handles.add(executable, nullptr);
+  });
+}
+
+NULL_API(cuGraphExecDestroy, 10000, , CUgraphExec executable) {
+  return serve([&] { destroy<Executable>(executable); });
+}
+
+NULL_API(cuGraphLaunch, 10000, , CUgraphExec handle, CUstream stream_handle) {
+  return serve([&] {
+    // A full queue gives up the lock, and another thread may then destroy either.
+    const auto executable = get<Executable>(handle).shared_from_this();
+    const auto stream = get_stream(stream_handle).shared_from_this();
+    refuse_during_capture(*stream);
+    for (const Step& step : executable->steps) {
+      for (const Work& work : step.work) stream->enqueue(work);
+    }
+  });
+}
+
+NULL_API(cuGraphExecKernelNodeSetParams, 12000, _v2, CUgraphExec handle, CUgraphNode node,
+         const CUDA_KERNEL_NODE_PARAMS_v2* parameters) {
+  return serve([&] {
+    auto& steps = get<Executable>(handle).steps;
+    require(get<Node>(node).type == CU_GRAPH_NODE_TYPE_KERNEL);
+    const auto found =
+        std::find_if(steps.begin(), steps.end(), [&](const Step& step) { return step.node == node; });
+    require(found != steps.end());
+    found->work = {work_of(read_kernel_node(deref(parameters)))};
+  });
+}
+
+NULL_API(cuGraphExecUpdate, 12000, _v2, CUgraphExec handle, CUgraph graph,
+         CUgraphExecUpdateResultInfo* info) {
+  return serve([&] {
+    auto& steps = get<Executable>(handle).steps;
+    const auto& nodes = get<Graph>(graph).nodes;
+    deref(info) = compare(steps, nodes);
+    require(info->result == CU_GRAPH_EXEC_UPDATE_SUCCESS, CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
+    for (std::size_t i = 0; i < steps.size(); ++i) steps[i].work = work_of(get<Node>(nodes[i]));
+  });
+}
+
+}  // namespace null_driver
