@@ -35,9 +35,12 @@ find_path(CUDA_DRIVER_INCLUDE_DIR cudaTypedefs.h PATHS ${cuda_roots} PATH_SUFFIX
 find_path(CUDA_NVRTC_INCLUDE_DIR nvrtc.h
           PATHS ${CUDA_DRIVER_INCLUDE_DIR}/.. ${CUDA_DRIVER_INCLUDE_DIR}/../../cuda_nvrtc ${cuda_roots}
           PATH_SUFFIXES ${cuda_suffixes} NO_DEFAULT_PATH)
-if(NOT CUDA_DRIVER_INCLUDE_DIR OR NOT CUDA_NVRTC_INCLUDE_DIR)
+find_path(CUDA_NVJITLINK_INCLUDE_DIR nvJitLink.h
+          PATHS ${CUDA_DRIVER_INCLUDE_DIR}/.. ${CUDA_DRIVER_INCLUDE_DIR}/../../nvjitlink ${cuda_roots}
+          PATH_SUFFIXES ${cuda_suffixes} NO_DEFAULT_PATH)
+if(NOT CUDA_DRIVER_INCLUDE_DIR OR NOT CUDA_NVRTC_INCLUDE_DIR OR NOT CUDA_NVJITLINK_INCLUDE_DIR)
   list(JOIN cuda_roots "\n  " searched)
-  message(FATAL_ERROR "cuda.h and nvrtc.h of CUDA 12.4 or later were not found. Set CUDA_HOME to a toolkit, or "
+  message(FATAL_ERROR "cuda.h, nvrtc.h and nvJitLink.h of CUDA 12.4 or later were not found. Set CUDA_HOME to a toolkit, or "
                       "run scripts/setup, which installs NVIDIA's wheels. Searched:\n  ${searched}")
 endif()
 message(STATUS "CUDA headers: ${CUDA_DRIVER_INCLUDE_DIR}")

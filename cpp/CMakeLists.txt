@@ -1,12 +1,15 @@
 # The parts that never call the driver. The baseline and the null driver use them too, so that
 # neither needs culite itself.
-add_library(culite_offline OBJECT src/compile_image.cpp src/nvrtc.cpp src/ptx.cpp src/shared_library.cpp)
+add_library(culite_offline OBJECT
+  src/compile_cache.cpp src/compile_image.cpp src/nvrtc.cpp src/ptx.cpp src/shared_library.cpp)
 target_include_directories(culite_offline PUBLIC include src)
 target_link_libraries(culite_offline PUBLIC launchbench_cuda_headers ${CMAKE_DL_LIBS} Threads::Threads)
 
 add_library(culite STATIC
   $<TARGET_OBJECTS:culite_offline>
   src/buffer.cpp
+  src/callback.cpp
+  src/capture.cpp
   src/compile.cpp
   src/context.cpp
   src/device.cpp
@@ -14,21 +17,31 @@ add_library(culite STATIC
   src/error.cpp
   src/event.cpp
   src/function.cpp
+  src/graph.cpp
   src/image_check.cpp
+  src/link.cpp
+  src/memory_pool.cpp
   src/module.cpp
   src/parameter.cpp
   src/resource.cpp
   src/stream.cpp
-  src/symbols.cpp)
+  src/symbols.cpp
+  src/tensor_map.cpp
+  src/transfer.cpp
+  src/type_names.cpp
+  src/virtual_memory.cpp)
 add_library(culite::culite ALIAS culite)
-target_include_directories(culite PUBLIC include)
+target_include_directories(culite PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+                           $<INSTALL_INTERFACE:include>)
 target_compile_features(culite PUBLIC cxx_std_20)
-target_link_libraries(culite PUBLIC launchbench_cuda_headers ${CMAKE_DL_LIBS} Threads::Threads)
+target_link_libraries(culite PUBLIC $<BUILD_INTERFACE:launchbench_cuda_headers> ${CMAKE_DL_LIBS} Threads::Threads)
+include(Package.cmake)
 
 add_subdirectory(null_driver)
 if(LAUNCHBENCH_PYTHON)
   add_subdirectory(python)
 endif()
 if(LAUNCHBENCH_TESTS)
+  add_subdirectory(examples)
   add_subdirectory(tests)
 endif()

@@ -7,7 +7,7 @@
 
 #include "host_bytes.hpp"
 #include "integer.hpp"
-#include "types.hpp"
+#include "strided_view.hpp"
 
 namespace culite::python {
 namespace {
@@ -76,13 +76,14 @@ bool takes_float(const Parameter& parameter, std::uint32_t size) {
 
 /// The type of a NumPy or ctypes scalar, from its format in the buffer protocol.
 Kind kind_of_format(std::string_view format) {
-  if (format.starts_with('<') || format.starts_with('=') || format.starts_with('@')) format.remove_prefix(1);
-  if (format.starts_with('&') || format == "P") return Kind::pointer;
-  if (format.size() != 1) return Kind::aggregate;
-  if (format == "?") return Kind::boolean;
-  if (format.find_first_of("bhilqnc") == 0) return Kind::signed_integer;
-  if (format.find_first_of("BHILQN") == 0) return Kind::unsigned_integer;
-  return format.find_first_of("efd") == 0 ? Kind::floating : Kind::aggregate;
+  if (format.starts_with('&') || format.ends_with('P')) return Kind::pointer;
+  switch (ElementType::of_format(format, 1).code) {
+    case kDLBool: return Kind::boolean;
+    case kDLInt: return Kind::signed_integer;
+    case kDLUInt: return Kind::unsigned_integer;
+    case kDLFloat: return Kind::floating;
+    default: return Kind::aggregate;
+  }
 }
 
 /// One argument on its way to its slot: everything that the loop in pack_each leaves.
@@ -97,12 +98,16 @@ struct Placement {
       const Buffer& buffer = Native<Buffer>::value(object);
       if (!buffer) signature.refuse_closed(index);
       store_address(buffer.address(), "a buffer");
+    } else if (const auto tensor = exchanged_address(object)) {
+      store_array(*tensor);
     } else if (PyLong_Check(object)) {
       store_integer(object);
     } else if (PyFloat_Check(object)) {
       store_float(PyFloat_AS_DOUBLE(object));
     } else if (object == Py_None) {
       store_address(0, "None");
+    } else if (const auto array = protocol_address(object)) {
+      store_array(*array);
     } else if (PyObject_CheckBuffer(object) != 0) {
       store_bytes(object);
     } else {
@@ -113,6 +118,14 @@ struct Placement {
   void store_address(CUdeviceptr address, const char* what) const {
     if (!takes_address(parameter)) signature.refuse(index, what);
     store(slot, address);
+  }
+
+  void store_array(const ArrayAddress& array) const {
+    if (!is_device_accessible(array.device)) {
+      signature.refuse(index, array.device.device_type == kDLCPU ? "an array in CPU memory"
+                                                                 : "an array on another kind of device");
+    }
+    store_address(array.address, "an array");
   }
 
   void store_float(double value) const {

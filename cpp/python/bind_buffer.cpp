@@ -1,64 +1,156 @@
+#include <pybind11/native_enum.h>
+
+#include "culite/detail/capture.hpp"
 #include "host_bytes.hpp"
-#include "types.hpp"
+#include "strided_view.hpp"
 
 namespace culite::python {
 namespace {
 
 using namespace py::literals;
+using MaybeStream = std::optional<Stream>;
 
-void copy_from(const Buffer& self, const py::object& source, const std::optional<Stream>& stream) {
-  if (Py_TYPE(source.ptr()) == Native<Buffer>::type) {
-    const Buffer other = Native<Buffer>::value(source.ptr());
-    const WithoutGil unlocked;
-    return self.copy_from(other, ordering(stream));
+/// The other side of a copy. Host memory passes as a borrowed buffer, so that one route serves both,
+/// and a graph that captures the copy keeps the Python object.
+class OtherSide {
+ public:
+  OtherSide(const Buffer& self, const py::object& object, int flags) {
+    if (Py_TYPE(object.ptr()) == Native<Buffer>::type) {
+      buffer = Native<Buffer>::value(object.ptr());
+      return;
+    }
+    const HostBytes& host = host_.emplace(object, flags | PyBUF_C_CONTIGUOUS | PyBUF_FORMAT);
+    if (host.view().format != nullptr && std::string_view(host.view().format) == "O") {
+      throw ArgumentError("an array of Python objects cannot be copied as bytes");
+    }
+    buffer = Buffer::borrow(self.context(), as_integer(host.bytes().data()), host.bytes().size(),
+                            detail::any_capture() ? keep(py::memoryview(object)) : nullptr);
   }
-  const HostBytes host{source};
+
+  Buffer buffer;
+
+ private:
+  std::optional<HostBytes> host_;
+};
+
+void copy(const Buffer& to, const Buffer& from, const std::optional<Rows>& rows, const MaybeStream& stream) {
   const WithoutGil unlocked;
-  self.copy_from(host.bytes(), ordering(stream));
+  rows ? to.copy_from_2d(from, *rows, ordering(stream)) : to.copy_from(from, ordering(stream));
 }
 
-void copy_to(const Buffer& self, const py::object& destination, const std::optional<Stream>& stream) {
-  if (Py_TYPE(destination.ptr()) == Native<Buffer>::type) {
-    return copy_from(Buffer(Native<Buffer>::value(destination.ptr())), py::cast(self), stream);
-  }
-  const HostBytes host{destination, PyBUF_C_CONTIGUOUS | PyBUF_WRITABLE};
-  const WithoutGil unlocked;
-  self.copy_to(host.bytes(), ordering(stream));
+void copy_from(const Buffer& self, const py::object& source, const MaybeStream& stream,
+               const std::optional<Rows>& rows) {
+  copy(self, OtherSide(self, source, 0).buffer, rows, stream);
 }
 
-/// An int stands for one byte.
-py::object fill_pattern(const py::object& value) {
-  if (!py::isinstance<py::int_>(value)) return value;
-  if (value < py::int_(0) || value > py::int_(255)) {
-    throw ArgumentRangeError("an int fills bytes, so it must lie from 0 to 255, not " +
-                             std::string(py::str(value)) +
-                             "; pass a typed value such as numpy.int32 for more");
-  }
-  return value.attr("to_bytes")(1, "little");
+void copy_to(const Buffer& self, const py::object& destination, const MaybeStream& stream,
+             const std::optional<Rows>& rows) {
+  copy(OtherSide(self, destination, PyBUF_WRITABLE).buffer, self, rows, stream);
 }
 
-void fill(const Buffer& self, const py::object& value, const std::optional<Stream>& stream) {
+void fill(const Buffer& self, const py::object& value, const MaybeStream& stream,
+          const std::optional<Rows>& rows) {
   const HostBytes pattern{fill_pattern(value)};
   const WithoutGil unlocked;
-  self.fill_bytes(pattern.bytes(), ordering(stream));
+  self.fill_bytes(pattern.bytes(), ordering(stream), rows);
+}
+
+/// Takes a name, a NumPy dtype or scalar type, or a torch dtype.
+ElementType to_element_type(const py::object& dtype) {
+  std::string name = py::str(PyType_Check(dtype.ptr()) ? dtype.attr("__name__") : dtype);
+  name.erase(0, name.rfind('.') + 1);
+  if (const auto type = ElementType::named(name)) return *type;
+  throw ArgumentError(name + " is not an element type such as float32");
+}
+
+StridedView view(const Buffer& self, const py::object& dtype,
+                 const std::optional<std::vector<std::int64_t>>& shape, const MaybeStream& stream) {
+  StridedView typed = view_of(self);
+  const std::int64_t bytes = typed.shape[0];
+  typed.type = to_element_type(dtype);
+  typed.shape = shape.value_or(std::vector{bytes / typed.type.size});
+  std::int64_t needed = typed.type.size;
+  bool valid = true;
+  for (const std::int64_t extent : typed.shape)
+    valid = valid && extent >= 0 && !__builtin_mul_overflow(needed, extent, &needed);
+  if (!valid || needed != bytes) {
+    throw ArgumentError("that shape of " + typed.type.name() + " does not fill a buffer of " +
+                        std::to_string(bytes) + " bytes");
+  }
+  typed.make_dense();
+  typed.stream = stream;
+  return typed;
 }
 
 }  // namespace
 
+py::object fill_pattern(const py::object& value) {
+  if (PyObject_CheckBuffer(value.ptr()) != 0) return value;
+  if (!py::isinstance<py::int_>(value) || value < py::int_(0) || value > py::int_(255)) {
+    throw ArgumentRangeError(
+        "a fill takes a byte from 0 to 255, or a typed value such as numpy.float32(1), not " +
+        std::string(py::repr(value)));
+  }
+  return value.attr("to_bytes")(1, "little");
+}
+
 void bind_buffer(py::module_& scope) {
-  NativeClass<Buffer>(scope, "Untyped memory that kernels can address.")
+  py::native_enum<MemoryKind>(scope, "MemoryKind", "enum.Enum")
+      .value("DEVICE", MemoryKind::device)
+      .value("PINNED", MemoryKind::pinned)
+      .value("MANAGED", MemoryKind::managed)
+      .finalize();
+
+  py::class_<Rows>(scope, "Rows", "`height` rows of `width` bytes. A pitch of 0 means `width`.",
+                   py::module_local())
+      .def(py::init<std::size_t, std::size_t, std::size_t, std::size_t>(), "width"_a, "height"_a,
+           py::kw_only(), "source_pitch"_a = 0, "destination_pitch"_a = 0);
+
+  NativeClass<Buffer> type(scope, "Untyped memory that kernels can address.");
+  add_exports(type, [](const Buffer& self) { return view_of(self); })
+      .def_static(
+          "borrow",
+          [](const Context& context, CUdeviceptr address, std::size_t size, const py::object& lender,
+             MemoryKind kind) { return Buffer::borrow(context, address, size, keep(lender), kind); },
+          "context"_a, "address"_a, "size"_a, "lender"_a = py::none(), "kind"_a = MemoryKind::device,
+          "Wrap memory that culite does not free. `lender` is kept alive with it.")
       .property("address", &Buffer::address)
       .property("size", &Buffer::size, "In bytes.")
+      .property("kind", &Buffer::kind)
       .property("context", &Buffer::context)
       .def("slice", &Buffer::slice, "offset"_a, "size"_a,
            "A part of this buffer, which keeps the whole alive.")
-      .def(
-          "copy_from", copy_from, "source"_a, "stream"_a = py::none(),
-          "Copy from a buffer or contiguous host memory of the same size. With no stream, wait for the copy.")
-      .def("copy_to", copy_to, "destination"_a, "stream"_a = py::none(),
-           "Copy to a buffer or contiguous host memory of the same size. With no stream, wait for the copy.")
-      .def("fill", fill, "value"_a, "stream"_a = py::none(),
+      .def("view", view, "dtype"_a, "shape"_a = py::none(), "stream"_a = py::none(),
+           "A typed array over this buffer, for other libraries. They will wait for `stream`.")
+      .def("copy_from", copy_from, "source"_a, "stream"_a = py::none(), py::kw_only(), "rows"_a = py::none(),
+           "Copy all, or `rows`, of a buffer or contiguous host memory. With no stream, wait for the copy.")
+      .def("copy_to", copy_to, "destination"_a, "stream"_a = py::none(), py::kw_only(), "rows"_a = py::none(),
+           "Copy all, or `rows`, to a buffer or contiguous host memory. With no stream, wait for the copy.")
+      .def("fill", fill, "value"_a, "stream"_a = py::none(), py::kw_only(), "rows"_a = py::none(),
            "Repeat a byte given as an int, or a value of 1, 2 or 4 bytes such as numpy.float32(1).")
+      .def(
+          "prefetch",
+          [](const Buffer& self, std::optional<Device> device, const Stream& stream) {
+            self.prefetch(device, stream);
+          },
+          "device"_a, "stream"_a, Blocking(), "Move managed memory to a device, or to the host for None.")
+      .def(
+          "advise",
+          [](const Buffer& self, unsigned advice, std::optional<Device> device) {
+            self.advise(static_cast<CUmem_advise>(advice), device);
+          },
+          "advice"_a, "device"_a = py::none(), Blocking(),
+          "Give a culite.driver.CUmem_advise about managed memory.")
+      .def(
+          "ipc_handle",
+          [](const Buffer& self) { return to_bytes(without_gil([&] { return self.ipc_handle(); })); },
+          "Bytes for Buffer.open_ipc in another process. This buffer must outlive their use.")
+      .def_static(
+          "open_ipc",
+          [](const Context& context, const std::string& handle) {
+            return Buffer::open_ipc(context, from_bytes<IpcBufferHandle>(handle));
+          },
+          "context"_a, "handle"_a, Blocking())
       .closable()
       .finish();
 }

@@ -88,13 +88,24 @@ NativeClass<T>& add_factories(NativeClass<T>& type) {
           py::kw_only(), "blocking"_a = false, "priority"_a = 0, Blocking(),
           "Create a stream. A blocking one orders its work with the legacy default stream.")
       .def(
-          "event", [](const T& self, bool timing, bool blocking) { return self.event({timing, blocking}); },
-          py::kw_only(), "timing"_a = false, "blocking"_a = false, Blocking(), "Create an event.")
+          "event",
+          [](const T& self, bool timing, bool blocking, bool interprocess) {
+            return self.event({timing, blocking, interprocess});
+          },
+          py::kw_only(), "timing"_a = false, "blocking"_a = false, "interprocess"_a = false, Blocking(),
+          "Create an event.")
       .def("allocate", &T::allocate, "size"_a, Blocking(), "Allocate `size` bytes of device memory.")
+      .def("allocate_pinned", &T::allocate_pinned, "size"_a, Blocking(), "Allocate page-locked host memory.")
+      .def("allocate_managed", &T::allocate_managed, "size"_a, Blocking(), "Allocate memory that migrates.")
       .def("synchronize", &T::synchronize, Blocking(), "Wait for all the context's work.");
 }
 
 void bind_device_type(py::module_& scope) {
+  py::class_<DeviceProperties> properties(scope, "DeviceProperties", py::module_local());
+#define CULITE_FIELD(field, attribute) properties.def_readonly(#field, &DeviceProperties::field);
+  CULITE_DEVICE_PROPERTIES(CULITE_FIELD)
+#undef CULITE_FIELD
+
   static std::array<PyMethodDef, 4> fast{{
       {"attribute", attribute, METH_O, "The value of a culite.driver.CUdevice_attribute."},
       {"current", fastcall(current_device), METH_FASTCALL | METH_STATIC,
@@ -110,6 +121,10 @@ void bind_device_type(py::module_& scope) {
       .def("context", &Device::context, Blocking(), "The primary context, kept until the process ends.")
       .property("ordinal", &Device::ordinal)
       .property("name", &Device::name)
+      .property("uuid", &Device::uuid)
+      .property("pci_bus_id", &Device::pci_bus_id)
+      .property("properties", &Device::properties)
+      .def("can_access_peer", &Device::can_access_peer, "peer"_a)
       .property("architecture", &Device::architecture, "As NVRTC spells it, such as sm_90.")
       .property("total_memory", &Device::total_memory, "In bytes.")
       .property("compute_capability",
@@ -137,7 +152,13 @@ void bind_context_types(py::module_& scope) {
           [](std::uintptr_t handle) { return Context::borrow(reinterpret_cast<CUcontext>(handle)); },
           "handle"_a, "Wrap another library's context.")
       .property("handle", [](const Context& self) { return as_integer(self.get()); })
+      .def_static("create", &Context::create, "device"_a, "flags"_a = 0, Blocking(),
+                  "Make a context of its own, with culite.driver.CUctx_flags. It is not made current.")
       .property("device", &Context::device)
+      .property("priority_range", &Context::priority_range, "The lowest and the highest stream priority.")
+      .def("free_memory", &Context::free_memory, Blocking(), "The device's free memory, in bytes.")
+      .def("enable_peer_access", &Context::enable_peer_access, "peer"_a, Blocking())
+      .def("disable_peer_access", &Context::disable_peer_access, "peer"_a, Blocking())
       .identified_by([](const Context& self) { return as_integer(self.view_or_empty().raw); })
       .closable()
       .finish();

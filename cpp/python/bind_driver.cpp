@@ -20,6 +20,7 @@ void bind_entry(py::module_& scope, detail::EntryPoint<Name, Version, CUresult (
 
 void bind_driver(py::module_ scope) {
 #include "driver_enums.inc"
+  bind_driver_structs(scope);
 #define CULITE_ENTRY(name, version, parameters) bind_entry<parameters>(scope, driver::name);
 #include "culite/detail/entry_points.inc"
 #undef CULITE_ENTRY

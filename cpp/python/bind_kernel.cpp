@@ -10,12 +10,33 @@ using namespace py::literals;
 constexpr std::size_t small_capacity = 512;
 constexpr std::size_t largest_capacity = 32768 + 64;
 
+/// What keeps the memory behind a launch's arguments valid, even if a buffer is closed.
+std::vector<Owner> owners_of(std::span<PyObject* const> arguments) {
+  std::vector<Owner> owners;
+  for (PyObject* argument : arguments) {
+    if (Py_TYPE(argument) == Native<Buffer>::type) {
+      owners.push_back(Native<Buffer>::value(argument).owner());
+    } else if (!PyLong_Check(argument) && !PyFloat_Check(argument)) {
+      owners.push_back(keep(argument));
+    }
+  }
+  return owners;
+}
+
+[[gnu::noinline]] void keep_for_graph(const Launcher& launcher, std::span<PyObject* const> arguments) {
+  detail::keep_if_captured(launcher.function.view().context, launcher.config.stream.get(),
+                           owners_of(arguments));
+}
+
 template <std::size_t Capacity>
 [[gnu::always_inline]] inline void launch_within(const Launcher& launcher,
                                                  std::span<PyObject* const> arguments) {
   alignas(64) std::array<std::byte, Capacity> packed;
   launcher.packer.pack(arguments, packed.data());
   launcher.stream.check_open();
+  if (detail::any_capture()) [[unlikely]] {
+    keep_for_graph(launcher, arguments);
+  }
   const WithoutGil unlocked;
   launcher.function.launch_packed(launcher.config, packed.data(), launcher.packer.bytes());
 }
@@ -66,36 +87,30 @@ Dim3 to_dim3(const py::object& size, const char* what) {
   for (std::size_t i = 0; valid && i < extents.size(); ++i) {
     valid = PyIndex_Check(extents[i].ptr()) != 0;
     if (valid) values.at(i) = PyNumber_AsSsize_t(extents[i].ptr(), nullptr);
+    valid = valid && std::in_range<unsigned>(values.at(i));
   }
   if (PyErr_Occurred() != nullptr) throw py::error_already_set();
   if (!valid)
-    throw ArgumentError(what + (" must be one to three integers, not " + std::string(py::repr(size))));
+    throw ArgumentError(what + (" must be one to three 32-bit counts, not " + std::string(py::repr(size))));
   return {values[0], values[1], values[2]};
 }
 
 Launcher configure(const Function& function, const py::object& grid, const py::object& block,
-                   const py::object& stream_like, unsigned shared_memory) {
+                   const py::object& stream_like, unsigned shared_memory, const py::object& cluster,
+                   bool cooperative, bool programmatic) {
   LaunchStream stream;
   if (!stream_like.is_none()) {
     stream.stream = to_stream(stream_like);
     if (Py_TYPE(stream_like.ptr()) == Native<Stream>::type) stream.object = stream_like;
   }
-  const LaunchConfig config{to_dim3(grid, "grid"), to_dim3(block, "block"),
-                            stream_like.is_none() ? StreamRef() : StreamRef(stream.stream), shared_memory};
+  const LaunchConfig config{to_dim3(grid, "grid"),
+                            to_dim3(block, "block"),
+                            stream_like.is_none() ? StreamRef() : StreamRef(stream.stream),
+                            shared_memory,
+                            cluster.is_none() ? std::nullopt : std::optional(to_dim3(cluster, "cluster")),
+                            cooperative,
+                            programmatic};
   return {launch, function, config, std::move(stream), ArgumentPacker(function.signature())};
-}
-
-/// What keeps the memory behind a launch's arguments valid, even if a buffer is closed.
-std::vector<Owner> owners_of(std::span<PyObject* const> arguments) {
-  std::vector<Owner> owners;
-  for (PyObject* argument : arguments) {
-    if (Py_TYPE(argument) == Native<Buffer>::type) {
-      owners.push_back(Native<Buffer>::value(argument).owner());
-    } else if (!PyLong_Check(argument) && !PyFloat_Check(argument)) {
-      owners.push_back(keep(argument));
-    }
-  }
-  return owners;
 }
 
 BoundLauncher bind(const Launcher& launcher, const py::args& args) {
@@ -108,20 +123,52 @@ BoundLauncher bind(const Launcher& launcher, const py::args& args) {
           launcher.stream};
 }
 
+std::vector<std::string> describe_parameters(const Function& function) {
+  std::vector<std::string> described;
+  for (const Parameter& parameter : function.signature().parameters)
+    described.push_back(parameter.describe());
+  return described;
+}
+
 }  // namespace
 
 void bind_kernel(py::module_& scope) {
+  py::class_<Occupancy>(scope, "Occupancy", py::module_local())
+      .def_readonly("block_size", &Occupancy::block_size)
+      .def_readonly("min_grid_size", &Occupancy::min_grid_size);
+
   NativeClass<Function>(scope, "A kernel. It keeps its module alive.")
       .property("name", &Function::name)
       .property("handle", [](const Function& self) { return as_integer(self.get()); })
       .def("configure", configure, "grid"_a, "block"_a, "stream"_a = py::none(), py::kw_only(),
-           "shared_memory"_a = 0,
+           "shared_memory"_a = 0, "cluster"_a = py::none(), "cooperative"_a = false, "programmatic"_a = false,
            "Return a callable that launches this kernel. No stream means the legacy default stream.")
+      .property("parameters", describe_parameters, "What is known of each parameter's type.")
+      .def(
+          "attribute",
+          [](const Function& self, unsigned which) {
+            return self.attribute(static_cast<CUfunction_attribute>(which));
+          },
+          "attribute"_a, Blocking(), "The value of a culite.driver.CUfunction_attribute.")
+      .def(
+          "set_attribute",
+          [](const Function& self, unsigned which, int value) {
+            self.set_attribute(static_cast<CUfunction_attribute>(which), value);
+          },
+          "attribute"_a, "value"_a, Blocking())
+      .def("max_active_blocks", &Function::max_active_blocks, "block_size"_a, "shared_memory"_a = 0,
+           Blocking(), "How many blocks fit one multiprocessor at once.")
+      .def("suggest_block_size", &Function::suggest_block_size, "shared_memory"_a = 0, "limit"_a = 0,
+           Blocking(), "The block size of highest occupancy.")
       .closable()
       .finish();
 
   NativeClass<Launcher>(scope,
                         "A kernel with its grid, block and stream. Call it with the kernel's arguments.")
+      .def(
+          "max_active_clusters",
+          [](const Launcher& self) { return self.function.max_active_clusters(self.config); }, Blocking(),
+          "How many of this configuration's clusters fit the device at once.")
       .def("bind", bind, "Check and pack the arguments now, and return a callable that launches with them.")
       .finish();
 

@@ -1,42 +1,89 @@
-// Compiling and loading.
+// Compiling, linking and loading.
+#include <pybind11/native_enum.h>
+
 #include "types.hpp"
 
 namespace culite::python {
+namespace {
 
 using namespace py::literals;
+using Texts = std::vector<std::string>;
+using Headers = std::map<std::string, std::string>;
+
+/// Defines a function whose leading parameters are `Leading`, followed by the options of a compilation.
+template <class... Leading, class Compile, class... Extra>
+void def_compiler(py::module_& scope, const char* function, Compile compiler, const char* doc,
+                  const Extra&... leading) {
+  scope.def(
+      function,
+      [compiler](const Leading&... first, std::string architecture, std::string name, Texts options,
+                 Headers headers, Texts name_expressions, ImageFormat format, bool relocatable, bool cache) {
+        return compiler(first..., CompileOptions{std::move(name), std::move(architecture), std::move(options),
+                                                 std::move(headers), std::move(name_expressions), format,
+                                                 relocatable, cache});
+      },
+      leading..., py::kw_only(), "architecture"_a = "", "name"_a = "kernel.cu", "options"_a = py::tuple(),
+      "headers"_a = py::dict(), "name_expressions"_a = py::tuple(), "format"_a = ImageFormat::cubin,
+      "relocatable"_a = false, "cache"_a = true, Blocking(), doc);
+}
+
+Function kernel(const Module& self, const std::string& name, const std::optional<std::string>& signature) {
+  const Function found = self.function(name);
+  return signature ? found.declared_as(*signature) : found;
+}
+
+}  // namespace
 
 void bind_module(py::module_& scope) {
-  py::class_<Image>(scope, "Image", "Compiled device code: a cubin, a fatbin or PTX.", py::module_local())
+  py::native_enum<ImageFormat>(scope, "ImageFormat", "enum.Enum")
+      .value("CUBIN", ImageFormat::cubin)
+      .value("PTX", ImageFormat::ptx)
+      .value("LTO_IR", ImageFormat::lto_ir)
+      .finalize();
+
+  py::class_<Image>(scope, "Image", "Compiled device code: a cubin, a fatbin, PTX or LTO-IR.",
+                    py::module_local())
       .def(py::init([](std::string code, std::string ptx) { return Image{std::move(code), std::move(ptx)}; }),
            "code"_a, "ptx"_a = "")
       .def_property_readonly("code", [](const Image& self) { return py::bytes(self.code); })
       .def_readonly("ptx", &Image::ptx, "The PTX that `code` was made from, which gives the parameter types.")
-      .def_readonly("log", &Image::log, "The compiler's warnings.");
+      .def_readonly("log", &Image::log, "The compiler's warnings.")
+      .def_readonly("names", &Image::names, "The symbol of each name expression.");
 
   NativeClass<Module>(scope, "Device code loaded into one context.")
       .init([](const Context& context, const Image& image) { return Module(context, image); }, "context"_a,
             "image"_a, Blocking())
       .property("handle", [](const Module& self) { return as_integer(self.get()); })
-      .def("kernel", &Module::function, "name"_a, Blocking(), "Find a kernel by its name in the image.")
+      .def("kernel", kernel, "name"_a, "signature"_a = py::none(), Blocking(),
+           "Find a kernel by its symbol, name expression or C++ name. `signature` lists its C parameter "
+           "types.")
+      .def("variable", &Module::variable, "name"_a, Blocking(),
+           "A __device__ or __constant__ variable, as a buffer.")
       .closable()
       .finish();
 
-  scope.def(
-      "compile",
-      [](const std::string& source, const Context& context, std::string name, std::string architecture,
-         std::vector<std::string> options) {
-        return compile(source, context, {std::move(name), std::move(architecture), std::move(options)});
+  NativeClass<Library>(scope, "Device code for every context, loaded into each on first use.")
+      .init([](const Image& image) { return Library(image); }, "image"_a, Blocking())
+      .property("handle", [](const Library& self) { return as_integer(self.get()); })
+      .def("load", &Library::load, "context"_a, Blocking(), "The code in one context, as a module.")
+      .closable()
+      .finish();
+
+  def_compiler<std::string, Context>(
+      scope, "compile",
+      [](const std::string& source, const Context& context, CompileOptions options) {
+        return compile(source, context, std::move(options));
       },
-      "source"_a, "device"_a, py::kw_only(), "name"_a = "kernel.cu", "architecture"_a = "",
-      "options"_a = py::tuple(), Blocking(), "Compile CUDA C++ for a device or context, and load it there.");
+      "Compile CUDA C++ for a device or context, and load it there.", "source"_a, "device"_a);
+  def_compiler<std::string>(scope, "compile_image", compile_image, "Compile CUDA C++ without a GPU.",
+                            "source"_a);
   scope.def(
-      "compile_image",
-      [](const std::string& source, std::string name, std::string architecture,
-         std::vector<std::string> options) {
-        return compile_image(source, {std::move(name), std::move(architecture), std::move(options)});
+      "link",
+      [](const std::vector<Image>& images, std::string architecture, Texts options) {
+        return link(images, {std::move(architecture), std::move(options)});
       },
-      "source"_a, py::kw_only(), "name"_a = "kernel.cu", "architecture"_a, "options"_a = py::tuple(),
-      Blocking(), "Compile CUDA C++ without a GPU.");
+      "images"_a, py::kw_only(), "architecture"_a, "options"_a = py::tuple(), Blocking(),
+      "Link relocatable cubins, PTX and LTO-IR into one cubin.");
 }
 
 }  // namespace culite::python

@@ -17,6 +17,25 @@ Stream borrow(const py::object& stream) {
   return to_stream(stream);
 }
 
+void wait(const Stream& self, const py::object& what) {
+  if (Py_TYPE(what.ptr()) == Native<Event>::type) {
+    return without_gil([&self, event = Native<Event>::value(what.ptr())] { self.wait(event); });
+  }
+  without_gil([&self, other = to_stream(what)] { self.wait(other); });
+}
+
+void add_callback(const Stream& self, const py::function& function) {
+  without_gil([&self, callback = to_callback(function)] { self.add_callback(callback); });
+}
+
+Graph capture(const Stream& self, const py::function& submit) {
+  const WithoutGil unlocked;
+  return self.capture([&submit] {
+    const py::gil_scoped_acquire locked;
+    submit();
+  });
+}
+
 }  // namespace
 
 std::optional<Stream> ImplicitFrom<Stream>::convert(py::handle object) {
@@ -44,7 +63,15 @@ void bind_stream(py::module_& scope) {
       .property("context", &Stream::context)
       .def("synchronize", &Stream::synchronize, Blocking(), "Wait for all work submitted so far.")
       .def("done", &Stream::done, Blocking(), "Whether all work submitted so far has finished.")
-      .def("wait", &Stream::wait, "event"_a, Blocking(), "Make later work wait for the event.")
+      .def("wait", wait, "event"_a,
+           "Make later work wait for an event, or for what another stream has so far.")
+      .property("priority", &Stream::priority)
+      .def("add_callback", add_callback, "function"_a,
+           "Call `function` on a thread of the driver once the work before it is done. It must not use CUDA.")
+      .def("allocate", &Stream::allocate, "size"_a, Blocking(),
+           "Allocate, and later free, in this stream's order.")
+      .def("capture", capture, "submit"_a, "Return the graph of the work that `submit()` gives this stream.")
+      .def("capturing", &Stream::capturing, Blocking())
       .closable()
       .finish();
 
@@ -57,6 +84,16 @@ void bind_stream(py::module_& scope) {
       .def("done", &Event::done, Blocking(), "Whether the marked work has finished.")
       .def("milliseconds_since", &Event::milliseconds_since, "start"_a, Blocking(),
            "The time between two finished events, both made with timing=True.")
+      .def(
+          "ipc_handle",
+          [](const Event& self) { return to_bytes(without_gil([&] { return self.ipc_handle(); })); },
+          "Bytes for Event.open_ipc in another process. Needs interprocess=True.")
+      .def_static(
+          "open_ipc",
+          [](const Context& context, const std::string& handle) {
+            return Event::open_ipc(context, from_bytes<CUipcEventHandle>(handle));
+          },
+          "context"_a, "handle"_a, Blocking())
       .closable()
       .finish();
 }

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "culite/error.hpp"
+#include "interpreter.hpp"
 
 namespace py = pybind11;
 
@@ -47,17 +48,14 @@ void translate(std::exception_ptr exception) {
 
 /// Reports a destructor's failure as Python reports one of __del__.
 void report_unraisable(const std::exception& error) noexcept {
-  if (Py_IsInitialized() == 0) {
+  const WithGil gil;
+  if (!gil) {
     std::fprintf(stderr, "culite: could not release an object: %s\n", error.what());
     return;
   }
-  const PyGILState_STATE gil = PyGILState_Ensure();
-  {
-    const py::error_scope keep_pending_error;
-    set_python_error();
-    PyErr_WriteUnraisable(nullptr);
-  }
-  PyGILState_Release(gil);
+  const py::error_scope keep_pending_error;
+  set_python_error();
+  PyErr_WriteUnraisable(nullptr);
 }
 
 }  // namespace

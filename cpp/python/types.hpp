@@ -5,15 +5,22 @@
 #include <pybind11/stl.h>
 
 #include "culite/culite.hpp"
+#include "interpreter.hpp"
 #include "native.hpp"
 
 namespace culite::python {
 
+CULITE_NATIVE(AddressRange, "AddressRange");
 CULITE_NATIVE(Buffer, "Buffer");
 CULITE_NATIVE(Context, "Context");
 CULITE_NATIVE(Device, "Device");
 CULITE_NATIVE(Event, "Event");
+CULITE_NATIVE(ExecutableGraph, "ExecutableGraph");
 CULITE_NATIVE(Function, "Kernel");
+CULITE_NATIVE(Graph, "Graph");
+CULITE_NATIVE(GraphNode, "GraphNode");
+CULITE_NATIVE(Library, "Library");
+CULITE_NATIVE(MemoryPool, "MemoryPool");
 CULITE_NATIVE(Module, "Module");
 CULITE_NATIVE(PrimaryContext, "PrimaryContext");
 CULITE_NATIVE(Stream, "Stream");
@@ -33,8 +40,31 @@ struct ImplicitFrom<Context> {
   static std::optional<Context> convert(py::handle object);
 };
 
-/// Keeps a Python object alive from C++. Its last copy may go on any thread.
-Owner keep(py::handle object);
+/// The bytes that a fill repeats. An int stands for one byte.
+py::object fill_pattern(const py::object& value);
+
+template <class Body>
+auto without_gil(const Body& body) {
+  const WithoutGil unlocked;
+  return body();
+}
+
+/// IPC handles travel as bytes.
+template <class Handle>
+py::bytes to_bytes(const Handle& handle) {
+  return {reinterpret_cast<const char*>(&handle), sizeof handle};
+}
+
+template <class Handle>
+Handle from_bytes(const std::string& bytes) {
+  Handle handle{};
+  if (bytes.size() != sizeof handle) {
+    throw ArgumentError("this IPC handle has " + std::to_string(sizeof handle) + " bytes, not " +
+                        std::to_string(bytes.size()));
+  }
+  bytes.copy(reinterpret_cast<char*>(&handle), sizeof handle);
+  return handle;
+}
 
 inline Ordering ordering(const std::optional<Stream>& stream) {
   return stream ? Ordering(*stream) : Ordering();
@@ -43,8 +73,13 @@ inline Ordering ordering(const std::optional<Stream>& stream) {
 void bind_buffer(py::module_& scope);
 void bind_device(py::module_& scope);
 void bind_driver(py::module_ scope);
+void bind_driver_structs(py::module_& scope);
+void bind_graph(py::module_& scope);
 void bind_kernel(py::module_& scope);
+void bind_memory(py::module_& scope);
 void bind_module(py::module_& scope);
+void bind_nvrtc(py::module_ scope);
 void bind_stream(py::module_& scope);
+void bind_strided_view(py::module_& scope);
 
 }  // namespace culite::python

@@ -1,59 +1,60 @@
+// Allocating, sharing and describing memory. Copies and fills are in transfer.cpp.
 #include "culite/buffer.hpp"
 
-#include <cstdint>
+#include <array>
 #include <string>
 
-#include "culite/context_scope.hpp"
+#include "allocation_scope.hpp"
 #include "culite/error.hpp"
 
 namespace culite {
 namespace {
 
-/// The driver's "synchronous" copies and fills may return early, and a kernel on a non-blocking
-/// stream could then overtake them.
-void finish(const Ordering& stream) {
-  if (!stream) driver::cuStreamSynchronize(nullptr);
-}
-
-void copy(CUcontext context, CUdeviceptr to, std::size_t to_size, CUdeviceptr from, std::size_t from_size,
-          const Ordering& stream) {
-  if (to_size != from_size) {
-    throw ArgumentError("cannot copy " + std::to_string(from_size) + " bytes into " +
-                        std::to_string(to_size) +
-                        ": the sizes must be equal, and slice() selects a part of a buffer");
-  }
-  if (to_size == 0) return;
-  const ContextScope scope{context};
-  if (stream) {
-    driver::cuMemcpyAsync(to, from, to_size, stream->get());
+CUdeviceptr allocate(std::size_t bytes, MemoryKind kind) {
+  const auto subject = [bytes] { return detail::describe_allocation(bytes); };
+  CUdeviceptr address = 0;
+  if (kind == MemoryKind::device) {
+    driver::cuMemAlloc.about(subject, &address, bytes);
+  } else if (kind == MemoryKind::managed) {
+    driver::cuMemAllocManaged.about(subject, &address, bytes, CU_MEM_ATTACH_GLOBAL);
   } else {
-    driver::cuMemcpy(to, from, to_size);
+    // With unified addressing, the host's pointer is the device's too.
+    void* host = nullptr;
+    driver::cuMemHostAlloc.about(subject, &host, bytes, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
+    address = reinterpret_cast<CUdeviceptr>(host);
   }
-  finish(stream);
+  return address;
 }
 
-template <class T>
-T read_as(std::span<const std::byte> bytes) {
-  T value;
-  std::memcpy(&value, bytes.data(), sizeof value);
-  return value;
+CUmemLocation managed_location(const Buffer& buffer, std::optional<Device> device) {
+  if (buffer.kind() != MemoryKind::managed)
+    throw ArgumentError("only managed memory takes a prefetch or advice");
+  return device ? CUmemLocation{CU_MEM_LOCATION_TYPE_DEVICE, device->get()}
+                : CUmemLocation{CU_MEM_LOCATION_TYPE_HOST, 0};
 }
 
 }  // namespace
 
-Buffer::Buffer(const Context& context, std::size_t bytes) {
+Buffer::Buffer(const Context& context, std::size_t bytes, MemoryKind kind) {
   if (bytes == 0) {
-    *this = Buffer({0, 0, context.get()}, context.owner());
+    *this = borrow(context, 0, 0, nullptr, kind);
     return;
   }
-  const ContextScope scope{context.get()};
-  CUdeviceptr address = 0;
-  driver::cuMemAlloc.about([bytes] { return "allocating " + std::to_string(bytes) + " bytes"; }, &address,
-                           bytes);
-  *this = Buffer({address, bytes, context.get()}, detail::own([address, context] {
-                   const ContextScope inside{context.get(), ContextScope::for_release};
+  const detail::AllocationScope scope{context.get()};
+  const CUdeviceptr address = allocate(bytes, kind);
+  *this = Buffer({address, bytes, context.get(), kind}, detail::own_allocation(context, [address, kind] {
+                   if (kind == MemoryKind::pinned)
+                     return driver::cuMemFreeHost(reinterpret_cast<void*>(address));
                    driver::cuMemFree(address);
                  }));
+}
+
+Buffer Buffer::borrow(const Context& context, CUdeviceptr address, std::size_t bytes, Owner lender,
+                      MemoryKind kind) {
+  // A pair's second member ends first, so the lender goes before the context.
+  return {{address, bytes, context.get(), kind},
+          context.owner() ? std::make_shared<std::pair<Context, Owner>>(context, std::move(lender))
+                          : std::move(lender)};
 }
 
 Buffer Buffer::slice(std::size_t offset, std::size_t bytes) const {
@@ -67,41 +68,52 @@ Buffer Buffer::slice(std::size_t offset, std::size_t bytes) const {
   return {part, owner()};
 }
 
-void Buffer::copy_from(const Buffer& source, Ordering stream) const {
-  copy(view().context, address(), size(), source.address(), source.size(), stream);
-}
-
-void Buffer::upload(std::span<const std::byte> source, Ordering stream) const {
-  copy(view().context, address(), size(), reinterpret_cast<CUdeviceptr>(source.data()), source.size(),
-       stream);
-}
-
-void Buffer::download(std::span<std::byte> destination, Ordering stream) const {
-  copy(view().context, reinterpret_cast<CUdeviceptr>(destination.data()), destination.size(), address(),
-       size(), stream);
-}
-
-void Buffer::fill_bytes(std::span<const std::byte> pattern, Ordering stream) const {
-  const std::size_t width = pattern.size();
-  if (width != 1 && width != 2 && width != 4) {
-    throw ArgumentError("a fill value has 1, 2 or 4 bytes, not " + std::to_string(width));
-  }
-  if (size() % width != 0 || address() % width != 0) {
-    throw ArgumentError("a " + std::to_string(width) +
-                        "-byte fill needs a size and address that are multiples of " + std::to_string(width) +
-                        ", but the buffer has " + std::to_string(size()) + " bytes");
-  }
-  if (size() == 0) return;
+void Buffer::prefetch(std::optional<Device> device, StreamRef stream) const {
+  const CUmemLocation location = managed_location(*this, device);
   const ContextScope scope{view().context};
-  CUstream queue = stream.value_or(StreamRef{}).get();
-  if (width == 1) {
-    driver::cuMemsetD8Async(address(), read_as<std::uint8_t>(pattern), size(), queue);
-  } else if (width == 2) {
-    driver::cuMemsetD16Async(address(), read_as<std::uint16_t>(pattern), size() / 2, queue);
-  } else {
-    driver::cuMemsetD32Async(address(), read_as<std::uint32_t>(pattern), size() / 4, queue);
-  }
-  finish(stream);
+  if (size() != 0) driver::cuMemPrefetchAsync(address(), size(), location, 0, stream.get());
+}
+
+void Buffer::advise(CUmem_advise advice, std::optional<Device> device) const {
+  const CUmemLocation location = managed_location(*this, device);
+  const ContextScope scope{view().context};
+  if (size() != 0) driver::cuMemAdvise(address(), size(), advice, location);
+}
+
+IpcBufferHandle Buffer::ipc_handle() const {
+  const auto subject = [] { return "only device memory from allocate() can be shared"; };
+  const ContextScope scope{view().context};
+  CUdeviceptr base = 0;
+  IpcBufferHandle handle{.size = size()};
+  driver::cuMemGetAddressRange.about(subject, &base, nullptr, address());
+  driver::cuIpcGetMemHandle.about(subject, &handle.allocation, base);
+  handle.offset = address() - base;
+  return handle;
+}
+
+Buffer Buffer::open_ipc(const Context& context, const IpcBufferHandle& handle) {
+  const detail::AllocationScope scope{context.get()};
+  CUdeviceptr base = 0;
+  driver::cuIpcOpenMemHandle.about([] { return "the handle must come from another, running process"; }, &base,
+                                   handle.allocation, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
+  return {{base + handle.offset, handle.size, context.get(), MemoryKind::device},
+          detail::own_allocation(context, [base] { driver::cuIpcCloseMemHandle(base); })};
+}
+
+std::optional<PointerAttributes> pointer_attributes(CUdeviceptr address) {
+  PointerAttributes found{};
+  unsigned type = 0;
+  unsigned managed = 0;
+  std::array attributes{CU_POINTER_ATTRIBUTE_MEMORY_TYPE,    CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                        CU_POINTER_ATTRIBUTE_RANGE_SIZE,     CU_POINTER_ATTRIBUTE_BUFFER_ID};
+  std::array<void*, attributes.size()> values{&type,       &managed,    &found.device,
+                                              &found.base, &found.size, &found.buffer_id};
+  driver::cuPointerGetAttributes(attributes.size(), attributes.data(), values.data(), address);
+  if (type == 0) return std::nullopt;
+  found.kind = type == CU_MEMORYTYPE_HOST ? MemoryKind::pinned : MemoryKind::device;
+  if (managed != 0) found.kind = MemoryKind::managed;
+  return found;
 }
 
 }  // namespace culite

@@ -1,5 +1,6 @@
 #include <memory>
 
+#include "compile_cache.hpp"
 #include "culite/compile.hpp"
 #include "culite/error.hpp"
 #include "culite/nvrtc.hpp"
@@ -26,22 +27,48 @@ std::string without_terminator(std::string text) {
   return text;
 }
 
-}  // namespace
+std::vector<const char*> pointers_to(const std::vector<std::string>& texts) {
+  std::vector<const char*> pointers;
+  pointers.reserve(texts.size());
+  for (const auto& text : texts) pointers.push_back(text.c_str());
+  return pointers;
+}
 
-Image compile_image(const std::string& source, const CompileOptions& options) {
-  if (options.architecture.empty()) {
-    throw ArgumentError("compiling without a device needs an architecture, such as \"sm_90\"");
+Program create_program(const std::string& source, const CompileOptions& options) {
+  std::vector<const char*> names;
+  std::vector<const char*> texts;
+  for (const auto& [name, text] : options.headers) {
+    names.push_back(name.c_str());
+    texts.push_back(text.c_str());
   }
-  const nvrtc::Api& api = nvrtc::api();
   nvrtcProgram created = nullptr;
-  nvrtc::check(api.nvrtcCreateProgram(&created, source.c_str(), options.name.c_str(), 0, nullptr, nullptr),
+  nvrtc::check(nvrtc::api().nvrtcCreateProgram(&created, source.c_str(), options.name.c_str(),
+                                               static_cast<int>(names.size()), texts.data(), names.data()),
                "nvrtcCreateProgram");
-  const Program program{created};
+  Program program{created};
+  for (const auto& expression : options.name_expressions) {
+    nvrtc::check(nvrtc::api().nvrtcAddNameExpression(created, expression.c_str()), "nvrtcAddNameExpression");
+  }
+  return program;
+}
 
-  const std::string architecture = "--gpu-architecture=" + options.architecture;
-  std::vector<const char*> flags{architecture.c_str()};
-  for (const auto& option : options.options) flags.push_back(option.c_str());
-  const nvrtcResult status = api.nvrtcCompileProgram(created, static_cast<int>(flags.size()), flags.data());
+std::vector<std::string> flags_for(const CompileOptions& options, ImageFormat format) {
+  std::string architecture = options.architecture;
+  if (format == ImageFormat::ptx && architecture.starts_with("sm_")) architecture.replace(0, 2, "compute");
+  std::vector<std::string> flags{"--gpu-architecture=" + architecture};
+  if (options.relocatable || options.format == ImageFormat::lto_ir)
+    flags.emplace_back("--relocatable-device-code=true");
+  if (format == ImageFormat::lto_ir) flags.emplace_back("--dlink-time-opt");
+  flags.insert(flags.end(), options.options.begin(), options.options.end());
+  return flags;
+}
+
+Image run_nvrtc(const std::string& source, const CompileOptions& options, ImageFormat format) {
+  const nvrtc::Api& api = nvrtc::api();
+  const Program program = create_program(source, options);
+  const auto flags = flags_for(options, format);
+  const nvrtcResult status =
+      api.nvrtcCompileProgram(program.get(), static_cast<int>(flags.size()), pointers_to(flags).data());
 
   Image image;
   image.log = without_terminator(output(program, api.nvrtcGetProgramLogSize, api.nvrtcGetProgramLog));
@@ -49,10 +76,34 @@ Image compile_image(const std::string& source, const CompileOptions& options) {
     throw CompileError(options.name + " did not compile (" + api.nvrtcGetErrorString(status) + ")",
                        image.log);
   }
+  for (const auto& expression : options.name_expressions) {
+    const char* symbol = nullptr;
+    nvrtc::check(api.nvrtcGetLoweredName(program.get(), expression.c_str(), &symbol), "nvrtcGetLoweredName");
+    image.names[expression] = symbol;
+  }
+  if (format == ImageFormat::lto_ir) {
+    image.code = output(program, api.nvrtcGetLTOIRSize, api.nvrtcGetLTOIR);
+    return image;
+  }
   image.ptx = without_terminator(output(program, api.nvrtcGetPTXSize, api.nvrtcGetPTX));
   image.code = output(program, api.nvrtcGetCUBINSize, api.nvrtcGetCUBIN);
   // A virtual architecture gives no cubin.
   if (image.code.empty()) image.code = image.ptx;
+  return image;
+}
+
+}  // namespace
+
+Image compile_image(const std::string& source, const CompileOptions& options) {
+  if (options.architecture.empty()) {
+    throw ArgumentError("compiling without a device needs an architecture, such as \"sm_90\"");
+  }
+  const auto entry = detail::CacheEntry::of(source, options);
+  if (auto cached = entry ? entry->read() : std::nullopt) return *std::move(cached);
+  Image image = run_nvrtc(source, options, options.format);
+  // LTO-IR comes without the PTX that gives its kernels' parameter types.
+  if (options.format == ImageFormat::lto_ir) image.ptx = run_nvrtc(source, options, ImageFormat::ptx).ptx;
+  if (entry) entry->write(image);
   return image;
 }
 

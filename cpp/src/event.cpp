@@ -7,10 +7,30 @@ namespace culite {
 Event::Event(const Context& context, EventOptions options) {
   unsigned flags = options.timing ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING;
   if (options.blocking) flags |= CU_EVENT_BLOCKING_SYNC;
+  if (options.interprocess) flags |= CU_EVENT_INTERPROCESS;
   const ContextScope scope{context.get()};
   CUevent event = nullptr;
   driver::cuEventCreate(&event, flags);
-  *this = Event({event, context.get()}, detail::own([event, context] { driver::cuEventDestroy(event); }));
+  *this = adopt(context, event);
+}
+
+Event Event::adopt(const Context& context, CUevent event) {
+  return {{event, context.get()}, detail::own([event, context] { driver::cuEventDestroy(event); })};
+}
+
+CUipcEventHandle Event::ipc_handle() const {
+  const ContextScope scope{view().context};
+  CUipcEventHandle handle{};
+  driver::cuIpcGetEventHandle.about([] { return "the event must be an interprocess one"; }, &handle, get());
+  return handle;
+}
+
+Event Event::open_ipc(const Context& context, const CUipcEventHandle& handle) {
+  const ContextScope scope{context.get()};
+  CUevent event = nullptr;
+  driver::cuIpcOpenEventHandle.about([] { return "the handle must come from another, running process"; },
+                                     &event, handle);
+  return adopt(context, event);
 }
 
 void Event::record(StreamRef stream) const {

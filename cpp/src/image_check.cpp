@@ -38,6 +38,10 @@ std::uint64_t stated_size(std::string_view code) {
 
 }  // namespace
 
+bool is_lto_ir(std::string_view code) {
+  return code.starts_with("\xed\x43\x4e\x7f") || code.starts_with("BC\xc0\xde");
+}
+
 void check_whole(std::string_view code) {
   if (code.empty()) throw ArgumentError("cannot load an empty image");
   if (const std::uint64_t size = stated_size(code); size > code.size()) {

@@ -8,4 +8,6 @@ namespace culite::detail {
 /// Throws ArgumentError if `code` is empty, or is shorter than its own header says.
 void check_whole(std::string_view code);
 
+bool is_lto_ir(std::string_view code);
+
 }  // namespace culite::detail

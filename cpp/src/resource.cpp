@@ -3,6 +3,8 @@
 #include <atomic>
 #include <cstdio>
 #include <exception>
+#include <mutex>
+#include <vector>
 
 #include "culite/detail/entry_point.hpp"
 #include "culite/error.hpp"
@@ -11,12 +13,24 @@ namespace culite {
 namespace {
 
 void print_failure(const std::exception& error) noexcept {
-  std::fprintf(stderr, "culite: could not release an object: %s\n", error.what());
+  std::fprintf(stderr, "culite: in a destructor or callback: %s\n", error.what());
 }
 
 std::atomic<ReleaseErrorHandler> release_error_handler{&print_failure};
 detail::BlockingHooks blocking_hooks;
 thread_local std::exception_ptr* closing_failure = nullptr;
+
+struct Deferred {
+  std::mutex mutex;
+  std::vector<Owner> owners;
+  std::atomic<bool> any{false};
+};
+
+/// Never destroyed, because callbacks may still run while the process exits.
+Deferred& deferred() {
+  static auto* const shared = new Deferred;
+  return *shared;
+}
 
 }  // namespace
 
@@ -42,6 +56,8 @@ void report_release_failure() noexcept {
     } else {
       release_error_handler.load()(error);
     }
+  } catch (...) {
+    release_error_handler.load()(Error("a callback threw something that is not an exception"));
   }
 }
 
@@ -53,6 +69,28 @@ void run_release(void (*release)(void*), void* state) noexcept {
     report_release_failure();
   }
   if (token != nullptr) blocking_hooks.leave(token);
+}
+
+bool& in_host_callback() noexcept {
+  thread_local bool inside = false;
+  return inside;
+}
+
+bool must_defer_release() noexcept { return (in_host_callback() || open_captures != 0) && !forked(); }
+
+void defer(Owner owner) {
+  const std::scoped_lock lock{deferred().mutex};
+  deferred().owners.push_back(std::move(owner));
+  deferred().any = true;
+}
+
+void release_deferred() noexcept {
+  if (!deferred().any || must_defer_release() || forked()) return;
+  std::vector<Owner> owners;
+  const std::scoped_lock lock{deferred().mutex};
+  // `owners` ends after `lock`, so the releases run unlocked.
+  owners.swap(deferred().owners);
+  deferred().any = false;
 }
 
 void drop_reporting(Owner owner) {

@@ -23,6 +23,7 @@ Stream Stream::borrow(CUstream stream, Owner lender) {
 void Stream::synchronize() const {
   const ContextScope scope{view().context};
   driver::cuStreamSynchronize(get());
+  detail::release_deferred();
 }
 
 bool Stream::done() const {
@@ -33,6 +34,19 @@ bool Stream::done() const {
 void Stream::wait(const Event& event) const {
   const ContextScope scope{view().context};
   driver::cuStreamWaitEvent(get(), event.get(), 0);
+}
+
+void Stream::wait(const Stream& other) const {
+  const Event event = other.context().event();
+  event.record(other);
+  wait(event);
+}
+
+int Stream::priority() const {
+  const ContextScope scope{view().context};
+  int priority = 0;
+  driver::cuStreamGetPriority(get(), &priority);
+  return priority;
 }
 
 }  // namespace culite

@@ -13,6 +13,9 @@ class Symbols {
  public:
   explicit Symbols(const Image& image);
 
+  /// The symbol that `name` stands for. Throws ArgumentError where it names several kernels.
+  [[nodiscard]] std::string symbol_of(const std::string& name) const;
+
   /// Fills in the kinds of the parameters of `symbol`, whose sizes came from the driver.
   void add_kinds(const std::string& symbol, Signature& signature) const;
 
@@ -21,6 +24,7 @@ class Symbols {
 
  private:
   PtxKernels kernels_;
+  std::map<std::string, std::string> expressions_;
 };
 
 }  // namespace culite::detail

@@ -21,7 +21,16 @@ class BoundLaunch {
         owners_(std::move(owners)) {}
 
   /// Throws DriverError.
-  void operator()() const { function_.launch_packed(config_, arguments_.data(), arguments_.size()); }
+  void operator()() const {
+    if (detail::any_capture()) [[unlikely]] {
+      detail::keep_if_captured(function_.view().context, config_.stream.get(), owners_);
+    }
+    function_.launch_packed(config_, arguments_.data(), arguments_.size());
+  }
+
+  [[nodiscard]] const Function& function() const noexcept { return function_; }
+  [[nodiscard]] const LaunchConfig& config() const noexcept { return config_; }
+  [[nodiscard]] const std::vector<std::byte>& arguments() const noexcept { return arguments_; }
 
  private:
   Function function_;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstddef>
-#include <cstring>
+#include <cstdint>
 #include <optional>
 #include <ranges>
 #include <span>
@@ -11,11 +11,14 @@
 
 namespace culite {
 
+enum class MemoryKind : std::uint8_t { device, pinned, managed };
+
 struct BufferView {
   static constexpr const char* noun = "buffer";
   CUdeviceptr address;
   std::size_t size;
   CUcontext context;
+  MemoryKind kind;
   [[nodiscard]] bool empty() const noexcept { return context == nullptr; }
 };
 
@@ -28,14 +31,38 @@ concept HostRange = std::ranges::contiguous_range<Range> && std::ranges::sized_r
 /// call returns, and does not wait for the work of non-blocking streams.
 using Ordering = std::optional<StreamRef>;
 
+/// `height` rows of `width` bytes. A pitch is the distance between rows; 0 means `width`.
+struct Rows {
+  std::size_t width = 0;
+  std::size_t height = 0;
+  std::size_t source_pitch = 0;
+  std::size_t destination_pitch = 0;
+};
+
+/// What another process needs to open a buffer. Plain bytes, to be sent in any way.
+struct IpcBufferHandle {
+  CUipcMemHandle allocation;
+  std::size_t offset;
+  std::size_t size;
+};
+
+/// A value that a fill can repeat.
+template <class T>
+concept FillValue = std::is_trivially_copyable_v<T> && (sizeof(T) == 1 || sizeof(T) == 2 || sizeof(T) == 4);
+
 /// Untyped memory that kernels can address. Keeps its context alive.
 /// Members throw DriverError, and ArgumentError where sizes disagree.
 class Buffer : public Handle<BufferView> {
  public:
   Buffer() = default;
-  /// Allocates device memory. Zero bytes give the address 0.
-  Buffer(const Context& context, std::size_t bytes);
+  /// Allocates. Zero bytes give the address 0.
+  Buffer(const Context& context, std::size_t bytes, MemoryKind kind = MemoryKind::device);
 
+  /// Wraps memory that culite does not free. `lender` is kept alive with it.
+  static Buffer borrow(const Context& context, CUdeviceptr address, std::size_t bytes, Owner lender = nullptr,
+                       MemoryKind kind = MemoryKind::device);
+
+  [[nodiscard]] MemoryKind kind() const { return view().kind; }
   [[nodiscard]] CUdeviceptr address() const { return view().address; }
   /// In bytes.
   [[nodiscard]] std::size_t size() const { return view().size; }
@@ -50,28 +77,78 @@ class Buffer : public Handle<BufferView> {
   [[nodiscard]] Buffer slice(std::size_t offset, std::size_t bytes) const;
 
   /// The other side must have this buffer's size; slice() selects a part.
-  void copy_from(const Buffer& source, Ordering stream = {}) const;
+  void copy_from(const Buffer& source, Ordering stream = {}) const {
+    copy(side(), source.side(), {}, stream);
+  }
   template <HostRange Range>
   void copy_from(const Range& source, Ordering stream = {}) const {
-    upload(std::as_bytes(std::span(source)), stream);
+    copy(side(), side_of(std::as_bytes(std::span(source))), {}, stream);
   }
   template <HostRange Range>
   void copy_to(Range&& destination, Ordering stream = {}) const {
-    download(std::as_writable_bytes(std::span(destination)), stream);
+    copy(side_of(std::as_writable_bytes(std::span(destination))), side(), {}, stream);
   }
 
-  /// Repeats a value of 1, 2 or 4 bytes.
-  template <class T>
-    requires std::is_trivially_copyable_v<T> && (sizeof(T) == 1 || sizeof(T) == 2 || sizeof(T) == 4)
+  /// The rows start at the beginning of each side, and must lie within it.
+  void copy_from_2d(const Buffer& source, Rows rows, Ordering stream = {}) const {
+    copy(side(), source.side(), rows, stream);
+  }
+  template <HostRange Range>
+  void copy_from_2d(const Range& source, Rows rows, Ordering stream = {}) const {
+    copy(side(), side_of(std::as_bytes(std::span(source))), rows, stream);
+  }
+  template <HostRange Range>
+  void copy_to_2d(Range&& destination, Rows rows, Ordering stream = {}) const {
+    copy(side_of(std::as_writable_bytes(std::span(destination))), side(), rows, stream);
+  }
+
+  template <FillValue T>
   void fill(const T& value, Ordering stream = {}) const {
     fill_bytes(std::as_bytes(std::span(&value, 1)), stream);
   }
-  void fill_bytes(std::span<const std::byte> pattern, Ordering stream = {}) const;
+  template <FillValue T>
+  void fill_2d(const T& value, Rows rows, Ordering stream = {}) const {
+    fill_bytes(std::as_bytes(std::span(&value, 1)), stream, rows);
+  }
+  void fill_bytes(std::span<const std::byte> pattern, Ordering stream = {},
+                  std::optional<Rows> rows = {}) const;
+
+  /// For managed memory. No device means the host.
+  void prefetch(std::optional<Device> device, StreamRef stream) const;
+  void advise(CUmem_advise advice, std::optional<Device> device = {}) const;
+
+  /// For device memory from allocate(), which must outlive its use in the other process.
+  [[nodiscard]] IpcBufferHandle ipc_handle() const;
+  static Buffer open_ipc(const Context& context, const IpcBufferHandle& handle);
 
  private:
   using Handle::Handle;
-  void upload(std::span<const std::byte> source, Ordering stream) const;
-  void download(std::span<std::byte> destination, Ordering stream) const;
+
+  /// One side of a copy.
+  struct Side {
+    CUdeviceptr address;
+    std::size_t size;
+    const Owner* owner;
+  };
+  [[nodiscard]] Side side() const { return {address(), size(), &owner()}; }
+  static Side side_of(std::span<const std::byte> host) {
+    return {reinterpret_cast<CUdeviceptr>(host.data()), host.size(), nullptr};
+  }
+  void copy(const Side& to, const Side& from, const std::optional<Rows>& rows, const Ordering& stream) const;
 };
+
+/// What the driver knows of an address.
+struct PointerAttributes {
+  MemoryKind kind;
+  int device;
+  /// The allocation that holds the address.
+  CUdeviceptr base;
+  std::size_t size;
+  /// Never used again for another allocation in this process.
+  unsigned long long buffer_id;
+};
+
+/// Empty for memory that CUDA does not know, such as ordinary host memory. Throws DriverError.
+std::optional<PointerAttributes> pointer_attributes(CUdeviceptr address);
 
 }  // namespace culite

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,15 @@ struct CompileOptions {
   std::string architecture;
   /// Further NVRTC options, such as "-DN=4".
   std::vector<std::string> options;
+  /// The text of each file that the source includes, by the name that it is included under.
+  std::map<std::string, std::string> headers;
+  /// Such as "reduce<float>". Each is instantiated, and can be looked up under this spelling.
+  std::vector<std::string> name_expressions;
+  ImageFormat format = ImageFormat::cubin;
+  /// For link(), which then resolves what the source only declares. LTO-IR always is.
+  bool relocatable = false;
+  /// Use the disk cache. It is passed over anyway for a source that may include files from disk.
+  bool cache = true;
 };
 
 /// Compiles CUDA C++ with NVRTC; needs no GPU. Throws CompileError with the log, or LibraryError.

@@ -65,7 +65,7 @@ class ForkError : public Error {
   using Error::Error;
 };
 
-/// Receives the failures of destructors, which cannot throw. The default prints to stderr.
+/// Receives the failures of destructors and host callbacks, which cannot throw. The default prints to stderr.
 using ReleaseErrorHandler = void (*)(const std::exception&) noexcept;
 
 /// Installs a handler and returns the previous one.

@@ -20,7 +20,12 @@ class Event : public Handle<detail::InContext<CUevent, "event">> {
   /// Both events need EventOptions::timing, and must have finished.
   [[nodiscard]] float milliseconds_since(const Event& start) const;
 
+  /// For another process. Needs EventOptions::interprocess, and this event must outlive its use.
+  [[nodiscard]] CUipcEventHandle ipc_handle() const;
+  static Event open_ipc(const Context& context, const CUipcEventHandle& handle);
+
  private:
+  static Event adopt(const Context& context, CUevent event);
   using Handle::Handle;
 };
 

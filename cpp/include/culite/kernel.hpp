@@ -44,19 +44,24 @@ template <std::size_t Offset>
 }
 
 template <class Given>
-Owner owner_of(const Given& given) {
-  if constexpr (std::same_as<Given, Buffer>) {
-    return given.owner();
-  } else {
-    return nullptr;
-  }
+[[gnu::always_inline]] inline void collect_owner(std::vector<Owner>& owners, const Given& given) {
+  if constexpr (std::same_as<Given, Buffer> || std::same_as<Given, TensorMap>)
+    owners.push_back(given.owner());
+}
+
+/// What keeps the memory behind a launch's arguments valid.
+template <class... Given>
+[[gnu::always_inline]] inline std::vector<Owner> owners_of(const Given&... arguments) {
+  std::vector<Owner> owners;
+  (void)std::initializer_list<int>{(collect_owner(owners, arguments), 0)...};
+  return owners;
 }
 
 }  // namespace detail
 
 /// A kernel with the parameters `Params`, which are checked against the compiled code once, here.
-/// A pointer parameter takes a Buffer or a device pointer. Keeps its module alive.
-/// Throws ArgumentError for a declaration or value that does not fit, and DriverError.
+/// A pointer parameter takes a Buffer or a device pointer, and a CUtensorMap a TensorMap. Keeps its module
+/// alive. Throws ArgumentError for a declaration or value that does not fit, and DriverError.
 template <class... Params>
 class Kernel : public Function {
   static_assert(detail::all_of({std::is_trivially_copyable_v<Params>...}),
@@ -83,6 +88,9 @@ class Kernel : public Function {
   [[gnu::always_inline]] void operator()(const LaunchConfig& config, const Given&... arguments) const {
     alignas(64) std::array<std::byte, capacity> packed;
     pack(packed.data(), std::index_sequence_for<Params...>{}, arguments...);
+    if (detail::any_capture()) [[unlikely]] {
+      detail::keep_if_captured(view().context, config.stream.get(), detail::owners_of(arguments...));
+    }
     launch_packed(config, packed.data(), bytes());
   }
 
@@ -92,7 +100,7 @@ class Kernel : public Function {
   [[nodiscard]] BoundLaunch bind(const LaunchConfig& config, const Given&... arguments) const {
     std::vector<std::byte> packed(bytes());
     pack(packed.data(), std::index_sequence_for<Params...>{}, arguments...);
-    return {*this, config, std::move(packed), {detail::owner_of(arguments)...}};
+    return {*this, config, std::move(packed), detail::owners_of(arguments...)};
   }
 
  private:

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -42,6 +43,16 @@ struct LaunchConfig {
   StreamRef stream;
   /// Dynamic shared memory per block, in bytes.
   unsigned shared_memory = 0;
+  /// Blocks per cluster, from compute capability 9.0 on. It must divide the grid.
+  std::optional<Dim3> cluster;
+  /// All blocks are resident at once, so that the grid can synchronize.
+  bool cooperative = false;
+  /// Programmatic dependent launch: the kernel may start before the one ahead of it ends, and must
+  /// call cudaGridDependencySynchronize before it reads that one's results.
+  bool programmatic = false;
+
+  /// Whether the launch needs cuLaunchKernelEx.
+  [[nodiscard]] bool extended() const noexcept { return cluster || cooperative || programmatic; }
 };
 
 }  // namespace culite

@@ -27,7 +27,7 @@ class Module : public Handle<ModuleView> {
 
   [[nodiscard]] CUmodule get() const { return view().raw; }
 
-  /// Finds a kernel by its name in the image.
+  /// Finds a kernel by its symbol, by a name expression, or by its C++ name where that is unique.
   [[nodiscard]] Function function(const std::string& name) const;
 
   /// The same, typed. Throws ArgumentError if the kernel has other parameters.
@@ -35,6 +35,32 @@ class Module : public Handle<ModuleView> {
   [[nodiscard]] Kernel<Params...> kernel(const std::string& name) const {
     return Kernel<Params...>(function(name));
   }
+
+  /// A __device__ or __constant__ variable, which keeps this module alive.
+  [[nodiscard]] Buffer variable(const std::string& name) const;
+
+ private:
+  friend class Library;
+  using Handle::Handle;
+};
+
+struct LibraryView {
+  static constexpr const char* noun = "library";
+  CUlibrary raw;
+  const detail::Symbols* symbols;
+  [[nodiscard]] bool empty() const noexcept { return raw == nullptr; }
+};
+
+/// Device code for every context, loaded into each on first use. Members throw DriverError.
+class Library : public Handle<LibraryView> {
+ public:
+  Library() = default;
+  explicit Library(const Image& image);
+
+  [[nodiscard]] CUlibrary get() const { return view().raw; }
+
+  /// The code in one context, with that context's variables. It keeps this library alive.
+  [[nodiscard]] Module load(const Context& context) const;
 
  private:
   using Handle::Handle;

@@ -15,7 +15,11 @@
   X(nvrtcGetPTXSize, "program &size")                                             \
   X(nvrtcGetPTX, "program ptx")                                                   \
   X(nvrtcGetCUBINSize, "program &size")                                           \
-  X(nvrtcGetCUBIN, "program cubin")
+  X(nvrtcGetCUBIN, "program cubin")                                               \
+  X(nvrtcGetLTOIRSize, "program &size")                                           \
+  X(nvrtcGetLTOIR, "program lto_ir")                                              \
+  X(nvrtcAddNameExpression, "program expression")                                 \
+  X(nvrtcGetLoweredName, "program expression &name")
 
 namespace culite::nvrtc {
 

@@ -14,6 +14,8 @@ struct EventOptions {
   bool timing = false;
   /// Sleep instead of spinning in Event::synchronize.
   bool blocking = false;
+  /// Needed by Event::ipc_handle. Excludes timing.
+  bool interprocess = false;
 };
 
 }  // namespace culite

@@ -1,8 +1,12 @@
 #pragma once
 
+#include <functional>
+
 #include "culite/context.hpp"
 
 namespace culite {
+
+class Graph;
 
 /// A queue of work on one context. Members throw DriverError.
 class Stream : public Handle<detail::InContext<CUstream, "stream">> {
@@ -23,6 +27,21 @@ class Stream : public Handle<detail::InContext<CUstream, "stream">> {
   [[nodiscard]] bool done() const;
   /// Makes later work wait for the event's latest recording. Does not block the host.
   void wait(const Event& event) const;
+  /// Makes later work wait for what `other` has been given so far.
+  void wait(const Stream& other) const;
+  [[nodiscard]] int priority() const;
+
+  /// Calls `function` on a thread of the driver once the work before it is done. It must not use
+  /// CUDA, but may drop culite objects. What it throws goes to the release error handler.
+  void add_callback(std::function<void()> function) const;
+
+  /// Allocates from the device's current pool, in this stream's order. See MemoryPool::allocate.
+  [[nodiscard]] Buffer allocate(std::size_t bytes) const;
+
+  /// Returns the graph of the work that `submit` gives this stream, and the streams that come to
+  /// wait for it, instead of running that work. However it fails, the stream is usable afterwards.
+  [[nodiscard]] Graph capture(const std::function<void()>& submit) const;
+  [[nodiscard]] bool capturing() const;
 
  private:
   using Handle::Handle;

@@ -1,23 +1,42 @@
 """A thin, checked wrapper over the CUDA driver. Importing it starts no CUDA."""
 
+import importlib
 import os
 import sys
 
 from culite import _core
 from culite._core import (
+    AddressRange,
     BoundLaunch,
     Buffer,
     Context,
     Device,
+    DeviceProperties,
     Event,
+    ExecutableGraph,
+    Graph,
+    GraphNode,
+    Im2colBox,
     Image,
+    ImageFormat,
     Kernel,
     Launcher,
+    Library,
+    MemoryKind,
+    MemoryPool,
     Module,
+    Occupancy,
+    PointerAttributes,
     PrimaryContext,
+    Rows,
     Stream,
+    StridedView,
+    TensorLayout,
+    TensorMap,
     compile,
     compile_image,
+    link,
+    pointer_attributes,
 )
 from culite.errors import (
     ArgumentError,
@@ -31,6 +50,7 @@ from culite.errors import (
 )
 
 __all__ = [
+    "AddressRange",
     "ArgumentError",
     "ArgumentRangeError",
     "BoundLaunch",
@@ -39,20 +59,45 @@ __all__ = [
     "CompileError",
     "Context",
     "Device",
+    "DeviceProperties",
     "DriverError",
     "Error",
     "Event",
+    "ExecutableGraph",
     "ForkError",
+    "Graph",
+    "GraphNode",
+    "Im2colBox",
     "Image",
+    "ImageFormat",
     "Kernel",
     "Launcher",
+    "Library",
     "LibraryError",
+    "MemoryKind",
+    "MemoryPool",
     "Module",
+    "Occupancy",
+    "PointerAttributes",
     "PrimaryContext",
+    "Rows",
     "Stream",
+    "StridedView",
+    "TensorLayout",
+    "TensorMap",
     "compile",
     "compile_image",
+    "link",
+    "pointer_attributes",
 ]
+
+
+def __getattr__(name: str) -> object:
+    """Import culite.driver and culite.nvrtc at first use."""
+    if name in ("driver", "nvrtc"):
+        return importlib.import_module(f"culite.{name}")
+    raise AttributeError(f"module 'culite' has no attribute {name!r}")
+
 
 for _folder in sys.path:
     if os.path.isdir(os.path.join(_folder, "nvidia")):  # noqa: PTH112, PTH118 - pathlib is slow to import

@@ -9,6 +9,7 @@
 
 #include "culite/buffer.hpp"
 #include "culite/parameter.hpp"
+#include "culite/tensor_map.hpp"
 
 namespace culite::detail {
 
@@ -39,7 +40,7 @@ concept Integer = std::integral<T> && !std::same_as<T, bool>;
 /// array for a pointer: it would be host memory.
 template <class Given, class Param>
 concept ArgumentFor =
-    std::same_as<Given, Param> ||
+    std::same_as<Given, Param> || (std::same_as<Param, CUtensorMap> && std::same_as<Given, TensorMap>) ||
     (std::is_pointer_v<Param> &&
      (std::same_as<Given, Buffer> || (!std::is_array_v<Given> && std::convertible_to<Given, Param>))) ||
     (Integer<Param> && std::integral<Given>) || (std::floating_point<Param> && std::is_arithmetic_v<Given>);
@@ -51,6 +52,8 @@ template <class Param, class Given>
                                                   const Signature& signature, std::size_t index) {
   if constexpr (std::same_as<Given, Param>) {
     __builtin_memcpy(slot, &given, sizeof(Param));
+  } else if constexpr (std::same_as<Given, TensorMap>) {
+    __builtin_memcpy(slot, &given.get(), sizeof(Param));
   } else if constexpr (std::same_as<Given, Buffer>) {
     if (!given) [[unlikely]] {
       signature.refuse_closed(index);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <tuple>
 #include <utility>
@@ -35,13 +36,39 @@ struct BlockingHooks {
 /// Call before any object exists.
 void set_blocking_hooks(BlockingHooks hooks) noexcept;
 
+/// True inside a host callback, which must not call CUDA, and during a capture, which a release
+/// could ruin.
+bool must_defer_release() noexcept;
+
+/// Holds `owner` until the next release_deferred().
+void defer(Owner owner);
+
+/// Drops what was deferred, unless that must still wait. Synchronizing and allocating call it.
+void release_deferred() noexcept;
+
+/// Set for the thread that is running a host callback.
+bool& in_host_callback() noexcept;
+
+/// The captures that culite has open, in all threads.
+inline constinit std::atomic<int> open_captures{0};
+
 template <class Release>
 class Resource {
  public:
   explicit Resource(Release&& release) : release_(std::move(release)) {}
   Resource(const Resource&) = delete;
   Resource& operator=(const Resource&) = delete;
-  ~Resource() { run_release(release_); }
+  ~Resource() {
+    if (!must_defer_release()) {
+      run_release(release_);
+      return;
+    }
+    try {
+      defer(std::make_shared<Resource>(std::move(release_)));
+    } catch (...) {
+      report_release_failure();
+    }
+  }
 
  private:
   Release release_;

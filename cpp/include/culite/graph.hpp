@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "culite/bound_launch.hpp"
+#include "culite/buffer.hpp"
+
+namespace culite {
+
+namespace detail {
+struct GraphState;
+struct ExecutableState;
+
+template <class Raw, class State, Literal Noun>
+struct GraphView {
+  static constexpr const char* noun = Noun.text;
+  Raw raw;
+  CUcontext context;
+  State* state;
+  [[nodiscard]] bool empty() const noexcept { return raw == nullptr; }
+};
+}  // namespace detail
+
+/// Names a node for as long as its graph lives. Owns nothing.
+struct GraphNode {
+  CUgraphNode raw = nullptr;
+  bool operator==(const GraphNode&) const = default;
+};
+
+class ExecutableGraph;
+
+/// Work with its dependencies, built node by node or by Stream::capture. It keeps alive the kernels,
+/// buffers and callbacks in it, but not ordinary host memory, nor memory given as a raw pointer.
+/// One thread at a time may change it. Members throw DriverError.
+class Graph : public Handle<detail::GraphView<CUgraph, detail::GraphState, "graph">> {
+ public:
+  using After = std::vector<GraphNode>;
+
+  Graph() = default;
+  explicit Graph(const Context& context);
+
+  [[nodiscard]] CUgraph get() const { return view().raw; }
+
+  /// The launch's stream is ignored. A programmatic launch can only be captured.
+  GraphNode add_kernel(const BoundLaunch& launch, const After& after = {});
+  GraphNode add_copy(const Buffer& destination, const Buffer& source, const After& after = {});
+  template <FillValue T>
+  GraphNode add_fill(const Buffer& buffer, const T& value, const After& after = {}) {
+    return add_fill_bytes(buffer, std::as_bytes(std::span(&value, 1)), after);
+  }
+  GraphNode add_fill_bytes(const Buffer& buffer, std::span<const std::byte> pattern, const After& after = {});
+  /// As Stream::add_callback, at every launch.
+  GraphNode add_callback(std::function<void()> function, const After& after = {});
+  /// A copy of `child` as it is now.
+  GraphNode add_graph(const Graph& child, const After& after = {});
+  /// Does nothing; it joins dependencies.
+  GraphNode add_empty(const After& after = {});
+
+  [[nodiscard]] std::vector<GraphNode> nodes() const;
+
+  [[nodiscard]] ExecutableGraph instantiate() const;
+
+ private:
+  friend class Stream;
+  using Handle::Handle;
+  static Graph adopt(const Context& context, CUgraph graph, detail::GraphState state);
+};
+
+/// A graph that is ready to launch. Keeps its graph alive. Members throw DriverError.
+class ExecutableGraph
+    : public Handle<detail::GraphView<CUgraphExec, detail::ExecutableState, "executable graph">> {
+ public:
+  ExecutableGraph() = default;
+
+  [[nodiscard]] CUgraphExec get() const { return view().raw; }
+
+  void launch(StreamRef stream) const;
+
+  /// Gives a kernel node of the instantiated graph other arguments, or another grid, for later launches.
+  void update(GraphNode node, const BoundLaunch& launch) const;
+  /// Takes all parameters from a graph of the same shape, such as a new capture of the same code.
+  void update_from(const Graph& graph) const;
+
+ private:
+  friend class Graph;
+  using Handle::Handle;
+};
+
+}  // namespace culite

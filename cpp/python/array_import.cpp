@@ -1,0 +1,193 @@
+// Reading other libraries' arrays: DLPack, __cuda_array_interface__ and the buffer protocol.
+#include "host_bytes.hpp"
+#include "strided_view.hpp"
+
+namespace culite::python {
+namespace {
+
+using namespace py::literals;
+
+/// Null where the type has no table, or one of another major version.
+DLPackDLTensorFromPyObjectNoSync read_exchange_table(PyTypeObject* type) {
+  const py::object capsule =
+      py::getattr(reinterpret_cast<PyObject*>(type), "__dlpack_c_exchange_api__", py::none());
+  constexpr const char* name = "dlpack_exchange_api";
+  if (PyCapsule_IsValid(capsule.ptr(), name) == 0) return nullptr;
+  const auto* header = static_cast<const DLPackExchangeAPIHeader*>(PyCapsule_GetPointer(capsule.ptr(), name));
+  while (header != nullptr && header->version.major != DLPACK_MAJOR_VERSION) header = header->prev_api;
+  return header == nullptr
+             ? nullptr
+             : reinterpret_cast<const DLPackExchangeAPI*>(header)->dltensor_from_py_object_no_sync;
+}
+
+/// Remembers the first types that it sees, and keeps them alive. Guarded by the GIL.
+DLPackDLTensorFromPyObjectNoSync exchange_function(PyTypeObject* type) {
+  static constinit std::array<std::pair<PyTypeObject*, DLPackDLTensorFromPyObjectNoSync>, 32> known{};
+  for (auto& entry : known) {
+    if (entry.first == type) return entry.second;
+    if (entry.first != nullptr) continue;
+    const auto function = read_exchange_table(type);
+    Py_INCREF(type);
+    entry = {type, function};
+    return function;
+  }
+  return read_exchange_table(type);
+}
+
+/// The tensor's shape and strides last only until Python code runs again.
+bool exchange(PyObject* object, DLTensor& tensor) {
+  const auto function = exchange_function(Py_TYPE(object));
+  if (function != nullptr && function(object, &tensor) != 0) throw py::error_already_set();
+  return function != nullptr;
+}
+
+std::uintptr_t address_of(const DLTensor& tensor) { return as_integer(tensor.data) + tensor.byte_offset; }
+
+StridedView from_tensor(const DLTensor& tensor, Owner owner) {
+  StridedView view{.address = address_of(tensor),
+                   .shape = {tensor.shape, tensor.shape + tensor.ndim},
+                   .device = tensor.device,
+                   .owner = std::move(owner)};
+  if (tensor.dtype.bits * tensor.dtype.lanes % 8 != 0)
+    throw ArgumentError("the array's elements are not whole bytes");
+  view.type = {tensor.dtype.lanes == 1 ? tensor.dtype.code : std::uint8_t{kDLOpaqueHandle},
+               tensor.dtype.bits * tensor.dtype.lanes / 8};
+  view.make_dense();
+  for (std::size_t i = 0; tensor.strides != nullptr && i < view.shape.size(); ++i)
+    view.strides[i] = tensor.strides[i] * view.type.size;
+  return view;
+}
+
+/// The capsule is kept, not consumed: its own destructor then frees the tensor.
+StridedView from_dlpack(py::handle object, const std::optional<Stream>& stream) {
+  const auto device = object.attr("__dlpack_device__")().cast<std::pair<int, int>>().first;
+  py::object order = py::none();
+  if (device == kDLCUDA || device == kDLCUDAManaged) {
+    // -1 asks for no ordering, and 1 names the legacy default stream.
+    order = stream ? py::int_(std::max<std::uintptr_t>(as_integer(stream->get()), 1)) : py::int_(-1);
+  }
+  py::object capsule;
+  try {
+    capsule = object.attr("__dlpack__")("stream"_a = order,
+                                        "max_version"_a = py::make_tuple(DLPACK_MAJOR_VERSION, 0));
+  } catch (const py::error_already_set& error) {
+    if (!error.matches(PyExc_TypeError)) throw;
+    capsule = object.attr("__dlpack__")("stream"_a = order);
+  }
+  if (PyCapsule_IsValid(capsule.ptr(), "dltensor") != 0) {
+    return from_tensor(
+        static_cast<DLManagedTensor*>(PyCapsule_GetPointer(capsule.ptr(), "dltensor"))->dl_tensor,
+        keep(capsule));
+  }
+  const auto* managed =
+      static_cast<DLManagedTensorVersioned*>(PyCapsule_GetPointer(capsule.ptr(), "dltensor_versioned"));
+  if (managed == nullptr) throw py::error_already_set();
+  if (managed->version.major != DLPACK_MAJOR_VERSION)
+    throw ArgumentError("the array uses an unknown version of DLPack");
+  StridedView view = from_tensor(managed->dl_tensor, keep(capsule));
+  view.readonly = (managed->flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0;
+  return view;
+}
+
+DLDevice device_of(MemoryKind kind, int ordinal) {
+  if (kind == MemoryKind::device) return {kDLCUDA, ordinal};
+  return {kind == MemoryKind::pinned ? kDLCUDAHost : kDLCUDAManaged, 0};
+}
+
+StridedView from_interface(py::handle object, const py::dict& interface,
+                           const std::optional<Stream>& stream) {
+  const auto entry = [&](const char* key) { return interface.attr("get")(key); };
+  if (!entry("mask").is_none()) throw ArgumentError("a masked array has no strided view");
+  StridedView view{.shape = interface["shape"].cast<std::vector<std::int64_t>>(),
+                   .device = {kDLCUDA, 0},
+                   .owner = keep(object)};
+  std::tie(view.address, view.readonly) = interface["data"].cast<std::pair<std::uintptr_t, bool>>();
+  const py::str typestr = interface["typestr"];
+  view.type = ElementType::named(typestr).value_or(ElementType{
+      kDLOpaqueHandle, py::int_(typestr[py::slice(2, std::nullopt, std::nullopt)].cast<py::object>())});
+  view.make_dense();
+  if (!entry("strides").is_none()) view.strides = entry("strides").cast<std::vector<std::int64_t>>();
+  if (view.strides.size() != view.shape.size())
+    throw ArgumentError("the array's strides do not match its shape");
+  const auto producer = entry("stream").cast<std::optional<std::uintptr_t>>();
+
+  const WithoutGil unlocked;
+  if (const auto memory = pointer_attributes(view.address))
+    view.device = device_of(memory->kind, memory->device);
+  if (stream && producer) {
+    const ContextScope scope{stream->view().context};
+    stream->wait(Stream::borrow(reinterpret_cast<CUstream>(*producer)));
+  }
+  return view;
+}
+
+StridedView from_buffer_protocol(py::handle object) {
+  const py::memoryview memory{py::reinterpret_borrow<py::object>(object)};
+  const HostBytes host{memory, PyBUF_RECORDS_RO};
+  const Py_buffer& buffer = host.view();
+  return {.address = as_integer(buffer.buf),
+          .shape = {buffer.shape, buffer.shape + buffer.ndim},
+          .strides = {buffer.strides, buffer.strides + buffer.ndim},
+          .type = ElementType::of_format(buffer.format, buffer.itemsize),
+          .readonly = buffer.readonly != 0,
+          .owner = keep(memory)};
+}
+
+py::object interface_of(py::handle object) {
+  return py::getattr(object, "__cuda_array_interface__", py::none());
+}
+
+StridedView read_array(py::handle object, const std::optional<Stream>& stream) {
+  if (DLTensor tensor{}; !stream && exchange(object.ptr(), tensor)) return from_tensor(tensor, keep(object));
+  const py::object interface = interface_of(object);
+  const bool has_buffer = PyObject_CheckBuffer(object.ptr()) != 0;
+  if (py::hasattr(object, "__dlpack__")) {
+    try {
+      return from_dlpack(object, stream);
+    } catch (const py::error_already_set& error) {
+      // DLPack has no records, which the other two protocols may still describe.
+      if (!error.matches(PyExc_BufferError) || (interface.is_none() && !has_buffer)) throw;
+    }
+  }
+  if (!interface.is_none()) return from_interface(object, interface, stream);
+  if (has_buffer) return from_buffer_protocol(object);
+  throw ArgumentError(std::string(Py_TYPE(object.ptr())->tp_name) +
+                      " is not an array: it has no __dlpack__, __cuda_array_interface__ or buffer protocol");
+}
+
+}  // namespace
+
+StridedView view_of(const Buffer& buffer) {
+  return {.address = buffer.address(),
+          .shape = {static_cast<std::int64_t>(buffer.size())},
+          .strides = {1},
+          .device = device_of(buffer.kind(), buffer.context().device().ordinal()),
+          .owner = buffer.owner()};
+}
+
+StridedView view_of(py::handle object, const std::optional<Stream>& stream) {
+  StridedView view = read_array(object, stream);
+  if (is_device_accessible(view.device)) view.stream = stream;
+  return view;
+}
+
+std::optional<ArrayAddress> exchanged_address(PyObject* object) {
+  DLTensor tensor;
+  if (!exchange(object, tensor)) return std::nullopt;
+  return ArrayAddress{address_of(tensor), tensor.device};
+}
+
+std::optional<ArrayAddress> protocol_address(py::handle object) {
+  if (Py_TYPE(object.ptr()) == Native<StridedView>::type) {
+    const StridedView& view = Native<StridedView>::value(object.ptr());
+    return ArrayAddress{view.address, view.device};
+  }
+  if (const py::object interface = interface_of(object); !interface.is_none()) {
+    return ArrayAddress{interface["data"][py::int_(0)].cast<std::uintptr_t>(), {kDLCUDA, 0}};
+  }
+  if (PyObject_CheckBuffer(object.ptr()) != 0 || !py::hasattr(object, "__dlpack__")) return std::nullopt;
+  const StridedView view = from_dlpack(object, std::nullopt);
+  return ArrayAddress{view.address, view.device};
+}
+
+}  // namespace culite::python

@@ -1,0 +1,46 @@
+#include "culite/context_scope.hpp"
+#include "culite/error.hpp"
+#include "culite/stream.hpp"
+#include "graph_state.hpp"
+
+namespace culite {
+namespace {
+
+/// Marks the thread, so that the objects which the callback drops are released later.
+template <class Body>
+void as_callback(const Body& body) noexcept {
+  detail::in_host_callback() = true;
+  try {
+    body();
+  } catch (...) {
+    detail::report_release_failure();
+  }
+  detail::in_host_callback() = false;
+}
+
+using SharedCallback = std::shared_ptr<detail::Callback>;
+
+void run_once(void* callback) noexcept {
+  as_callback([callback] {
+    const std::unique_ptr<SharedCallback> own{static_cast<SharedCallback*>(callback)};
+    (**own)();
+  });
+}
+
+}  // namespace
+
+void detail::run_kept_callback(void* callback) noexcept { as_callback(*static_cast<Callback*>(callback)); }
+
+void Stream::add_callback(std::function<void()> function) const {
+  if (!function) throw ArgumentError("the callback is empty");
+  const ContextScope scope{view().context};
+  detail::release_deferred();
+  auto callback = std::make_unique<SharedCallback>(std::make_shared<detail::Callback>(std::move(function)));
+  if (detail::keep_callback_if_captured(get(), *callback)) {
+    return driver::cuLaunchHostFunc(get(), detail::run_kept_callback, callback->get());
+  }
+  driver::cuLaunchHostFunc(get(), run_once, callback.get());
+  [[maybe_unused]] const auto* const now_the_drivers = callback.release();
+}
+
+}  // namespace culite

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "culite/launch_config.hpp"
+
+namespace culite::detail {
+
+/// A LaunchConfig as cuLaunchKernelEx takes it. Allocates nothing.
+class ExtendedConfig {
+ public:
+  explicit ExtendedConfig(const LaunchConfig& config)
+      : raw_{config.grid.x,  config.grid.y,        config.grid.z,       config.block.x,     config.block.y,
+             config.block.z, config.shared_memory, config.stream.get(), attributes_.data(), 0} {
+    if (config.cluster)
+      add(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION).clusterDim = {config.cluster->x, config.cluster->y,
+                                                               config.cluster->z};
+    if (config.cooperative) add(CU_LAUNCH_ATTRIBUTE_COOPERATIVE).cooperative = 1;
+    if (config.programmatic) {
+      add(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION).programmaticStreamSerializationAllowed = 1;
+    }
+  }
+  ExtendedConfig(const ExtendedConfig&) = delete;
+  ExtendedConfig& operator=(const ExtendedConfig&) = delete;
+
+  [[nodiscard]] const CUlaunchConfig* get() const { return &raw_; }
+  [[nodiscard]] std::span<const CUlaunchAttribute> attributes() const {
+    return {attributes_.data(), raw_.numAttrs};
+  }
+
+ private:
+  CUlaunchAttributeValue& add(CUlaunchAttributeID id) {
+    CUlaunchAttribute& attribute = attributes_[raw_.numAttrs++];
+    attribute.id = id;
+    return attribute.value;
+  }
+
+  std::array<CUlaunchAttribute, 3> attributes_{};
+  CUlaunchConfig raw_;
+};
+
+}  // namespace culite::detail

@@ -1,0 +1,113 @@
+#include "transfer.hpp"
+
+#include <cstring>
+#include <string>
+
+#include "culite/context_scope.hpp"
+#include "culite/detail/capture.hpp"
+#include "culite/error.hpp"
+
+namespace culite {
+namespace {
+
+/// The driver's "synchronous" copies and fills may return early, and a kernel on a non-blocking
+/// stream could then overtake them.
+void finish(const Ordering& stream) {
+  if (!stream) driver::cuStreamSynchronize(nullptr);
+}
+
+/// Returns the pitch, once the rows are known to lie within `size` bytes.
+std::size_t checked_pitch(const Rows& rows, std::size_t pitch, std::size_t size, const char* side) {
+  if (pitch == 0) pitch = rows.width;
+  const bool none = rows.width == 0 || rows.height == 0;
+  if (!none && (pitch < rows.width || rows.width > size || rows.height - 1 > (size - rows.width) / pitch)) {
+    throw ArgumentError(std::to_string(rows.height) + " rows of " + std::to_string(rows.width) +
+                        " bytes at a pitch of " + std::to_string(pitch) + " do not lie within the " + side +
+                        "'s " + std::to_string(size) + " bytes");
+  }
+  return pitch;
+}
+
+void submit_fill(const CUDA_MEMSET_NODE_PARAMS& fill, CUstream stream) {
+  const auto byte = static_cast<unsigned char>(fill.value);
+  const auto half = static_cast<unsigned short>(fill.value);
+  if (fill.height == 1) {
+    if (fill.elementSize == 1) return driver::cuMemsetD8Async(fill.dst, byte, fill.width, stream);
+    if (fill.elementSize == 2) return driver::cuMemsetD16Async(fill.dst, half, fill.width, stream);
+    return driver::cuMemsetD32Async(fill.dst, fill.value, fill.width, stream);
+  }
+  if (fill.elementSize == 1)
+    return driver::cuMemsetD2D8Async(fill.dst, fill.pitch, byte, fill.width, fill.height, stream);
+  if (fill.elementSize == 2)
+    return driver::cuMemsetD2D16Async(fill.dst, fill.pitch, half, fill.width, fill.height, stream);
+  driver::cuMemsetD2D32Async(fill.dst, fill.pitch, fill.value, fill.width, fill.height, stream);
+}
+
+}  // namespace
+
+void detail::check_same_size(std::size_t destination, std::size_t source) {
+  if (destination != source) {
+    throw ArgumentError("cannot copy " + std::to_string(source) + " bytes into " +
+                        std::to_string(destination) +
+                        ": the sizes must be equal, and slice() selects a part of a buffer");
+  }
+}
+
+CUDA_MEMSET_NODE_PARAMS detail::plan_fill(const Buffer& buffer, std::span<const std::byte> pattern,
+                                          const std::optional<Rows>& rows) {
+  const std::size_t element = pattern.size();
+  if (element != 1 && element != 2 && element != 4) {
+    throw ArgumentError("a fill value has 1, 2 or 4 bytes, not " + std::to_string(element));
+  }
+  const Rows area = rows.value_or(Rows{buffer.size(), 1});
+  const std::size_t pitch = checked_pitch(area, area.destination_pitch, buffer.size(), "buffer");
+  if ((area.width | pitch | buffer.address()) % element != 0) {
+    throw ArgumentError("the address, pitch and width (" + std::to_string(area.width) +
+                        " bytes) of a fill must be multiples of its value's " + std::to_string(element) +
+                        " bytes");
+  }
+  CUDA_MEMSET_NODE_PARAMS fill{buffer.address(),     pitch,      0, static_cast<unsigned>(element),
+                               area.width / element, area.height};
+  std::memcpy(&fill.value, pattern.data(), element);
+  return fill;
+}
+
+void Buffer::copy(const Side& to, const Side& from, const std::optional<Rows>& rows,
+                  const Ordering& stream) const {
+  CUDA_MEMCPY2D plane{.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
+                      .srcDevice = from.address,
+                      .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
+                      .dstDevice = to.address};
+  if (rows) {
+    plane.srcPitch = checked_pitch(*rows, rows->source_pitch, from.size, "source");
+    plane.dstPitch = checked_pitch(*rows, rows->destination_pitch, to.size, "destination");
+    plane.WidthInBytes = rows->width;
+    plane.Height = rows->height;
+  } else {
+    detail::check_same_size(to.size, from.size);
+  }
+  if (rows ? rows->width == 0 || rows->height == 0 : to.size == 0) return;
+
+  const ContextScope scope{view().context};
+  if (!stream) {
+    rows ? driver::cuMemcpy2DUnaligned(&plane) : driver::cuMemcpy(to.address, from.address, to.size);
+    return finish(stream);
+  }
+  for (const Owner* kept : {to.owner, from.owner}) {
+    if (kept != nullptr && detail::any_capture())
+      detail::keep_if_captured(view().context, stream->get(), {*kept});
+  }
+  rows ? driver::cuMemcpy2DAsync(&plane, stream->get())
+       : driver::cuMemcpyAsync(to.address, from.address, to.size, stream->get());
+}
+
+void Buffer::fill_bytes(std::span<const std::byte> pattern, Ordering stream, std::optional<Rows> rows) const {
+  const CUDA_MEMSET_NODE_PARAMS fill = detail::plan_fill(*this, pattern, rows);
+  if (fill.width == 0 || fill.height == 0) return;
+  const ContextScope scope{view().context};
+  if (stream && detail::any_capture()) detail::keep_if_captured(view().context, stream->get(), {owner()});
+  submit_fill(fill, stream.value_or(StreamRef{}).get());
+  finish(stream);
+}
+
+}  // namespace culite
