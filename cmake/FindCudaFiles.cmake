@@ -40,4 +40,6 @@ if(NOT CUDA_DRIVER_INCLUDE_DIR OR NOT CUDA_NVRTC_INCLUDE_DIR)
   message(FATAL_ERROR "cuda.h and nvrtc.h of CUDA 12.4 or later were not found. Set CUDA_HOME to a toolkit, or "
                       "run scripts/setup, which installs NVIDIA's wheels. Searched:\n  ${searched}")
 endif()
-message(STATUS "CUDA headers: ${CUDA_DRIVER_INCLUDE_DIR}")
+file(STRINGS ${CUDA_DRIVER_INCLUDE_DIR}/cuda.h cuda_major REGEX "^#define CUDA_VERSION ")
+string(REGEX MATCH "[0-9][0-9]" cuda_major "${cuda_major}")
+message(STATUS "CUDA ${cuda_major} headers: ${CUDA_DRIVER_INCLUDE_DIR}")

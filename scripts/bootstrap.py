@@ -56,6 +56,8 @@ def create_venv() -> None:
 
 def cuda_major() -> int:
     """Return the newest major release that the driver can run, without starting CUDA."""
+    if (chosen := os.environ.get("LAUNCHBENCH_CUDA_MAJOR")) in ("12", "13"):
+        return int(chosen)
     version = ctypes.c_int()
     try:
         ctypes.CDLL("libcuda.so.1").cuDriverGetVersion(ctypes.byref(version))
@@ -66,6 +68,12 @@ def cuda_major() -> int:
 
 def cuda_files_are_found() -> bool:
     return attempt("cmake", f"-DPython_EXECUTABLE={PYTHON}", "-P", ROOT / "cmake" / "FindCudaFiles.cmake")
+
+
+def toolkit_major() -> int:
+    """Read what cuda_files_are_found has just logged."""
+    found = re.search(r"CUDA (\d+) headers", LOG.read_text())
+    return int(found[1]) if found else 0
 
 
 def cmake_is_recent() -> bool:
@@ -99,6 +107,9 @@ def install_dependencies(extras: list[str]) -> None:
     install(requirements)
     if not cuda_files_are_found():
         install(optional[f"cu{cuda_major()}"])
+    elif cuda_major() == 12 and toolkit_major() > 12:
+        # The driver could not run what the toolkit's NVRTC makes.
+        install(optional["cu12"])
     install(optional[f"peers-cu{cuda_major()}"], optional=True)
 
 

@@ -1,7 +1,7 @@
 """From raw samples to rows. A process gives one number, and intervals come from the processes."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from launchbench import _stats, privacy, suite
 from launchbench.model import Control, Estimate, Row, Samples
@@ -16,6 +16,33 @@ def net_times(samples: Samples, path: str) -> list[float]:
     in_python = path == samples.path and PYTHON_LOOP in samples.times
     loop = _stats.median(samples.times[PYTHON_LOOP if in_python else NATIVE_LOOP])
     return [(time - loop) / samples.batch for time in samples.times[path]]
+
+
+def _levels(processes: Sequence[Samples], path: str) -> list[float]:
+    return [_stats.median(net_times(one, path)) for one in processes]
+
+
+def _by_case(samples: Sequence[Samples]) -> Iterable[list[Samples]]:
+    processes: dict[str, list[Samples]] = defaultdict(list)
+    for one in samples:
+        processes[one.case].append(one)
+    return processes.values()
+
+
+def unsteadiness(samples: Sequence[Samples]) -> list[str]:
+    """Warn where the machine's speed changed so much that the columns of a row do not add up."""
+    spreads = []
+    for processes in _by_case(samples):
+        levels = sorted(_levels(processes, DRIVER))
+        tenth = len(levels) // 10
+        if levels[tenth] > 0:
+            spreads.append(levels[-1 - tenth] / levels[tenth] - 1)
+    if not (unsteady := [spread for spread in spreads if spread > 0.2]):
+        return []
+    return [
+        f"the driver's time differed by up to {max(unsteady):.0%} between processes, in {len(unsteady)} of "
+        f"{len(spreads)} cases: each column has its own processes, so do not add or subtract columns"
+    ]
 
 
 def overhead(processes: Sequence[Samples], path: str, baseline: str) -> Estimate:
@@ -39,9 +66,10 @@ def _row(case: Case, path: str, processes: Sequence[Samples], found: Measurement
         case.name,
         path,
         "ok",
-        median=round(_stats.median([_stats.median(net_times(one, path)) for one in processes]), 3),
+        median=round(_stats.median(_levels(processes, path)), 3),
         overhead=None if path == DRIVER else overhead(processes, path, DRIVER),
         overhead_over_packed=overhead(processes, path, PACKED) if is_binding and case.launch else None,
+        driver_time=round(_stats.mean_interval(_levels(processes, DRIVER))[0], 3),
         processes=len(processes),
         revision=case.revision,
         argument=found.arguments[key],

@@ -65,9 +65,11 @@ def print_diagnosis(diagnosis: Diagnosis, console: Console) -> None:
         *(("path " + path, state) for path, state in diagnosis.paths.items()),
         *(("noise", source) for source in found.noise or ["none found"]),
     ]
+    # Without a driver the probe stops before it comes to anything else.
+    absent = "not found" if found.driver_kind else "not checked, as the driver did not start"
     table = Table.grid(padding=(0, 2))
     table.add_column(style="bold", no_wrap=True)
     table.add_column(overflow="fold")
     for label, value in lines:
-        table.add_row(label, Text(wording.printable(value or "not found")))
+        table.add_row(label, Text(wording.printable(value or absent)))
     console.print(table)

@@ -6,11 +6,13 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from launchbench import cpu, gpu, noise, privacy
+from launchbench import cpu, gpu, noise, privacy, suite
 from launchbench.model import Environment
 from launchbench.probe import Probe
 
 _CHECKOUT = Path(__file__).resolve().parents[2]
+_BUILT_FROM = {".cpp", ".hpp", ".inc", ".cu", ".json", ".cmake", ".txt"}
+_STALE = "the sources have changed since the build, so this is not that commit: run scripts/setup"
 
 
 def _git(*arguments: str) -> str | None:
@@ -24,6 +26,15 @@ def _git(*arguments: str) -> str | None:
     except (OSError, subprocess.SubprocessError):
         return None
     return done.stdout.decode(errors="replace").strip()
+
+
+def _is_stale() -> bool:
+    """Whether the checkout's C++ has changed since it was built, as after a pull."""
+    if not (_CHECKOUT / "CMakeLists.txt").exists():
+        return False
+    built = (suite.NATIVE_DIR / "catalogue.json").stat().st_mtime
+    sources = (file for folder in ("cpp", "benchmarks") for file in (_CHECKOUT / folder).rglob("*"))
+    return any(file.suffix in _BUILT_FROM and file.stat().st_mtime > built for file in sources)
 
 
 @dataclass(frozen=True)
@@ -43,6 +54,7 @@ def survey(
         core = cpu.choose_core(busy, bus)
     flags = facts.get("compiler_flags")
     changes = _git("status", "--porcelain", "--untracked-files=no")
+    stale = _is_stale()
     environment = Environment(
         driver_kind=facts.get("driver_kind"),
         gpu=None if probe.null_driver else facts.get("gpu"),
@@ -61,7 +73,12 @@ def survey(
         packages={"launchbench": importlib.metadata.version("launchbench")},
         commit=commit or _git("rev-parse", "HEAD"),
         branch=_git("branch", "--show-current") or None,
-        dirty=None if changes is None else bool(changes),
-        noise=[*noise.of_gpu(state), *noise.of_processor(core, busy), *noise.of_software(flags)],
+        dirty=None if changes is None else bool(changes) or stale,
+        noise=[
+            *noise.of_gpu(state),
+            *noise.of_processor(core, busy),
+            *noise.of_software(flags),
+            *[_STALE] * stale,
+        ],
     )
     return Survey(environment, core)

@@ -73,7 +73,11 @@ def measure(request: Request, console: Console) -> Run:
         id=store.new_id(date),
         date=date.isoformat(timespec="seconds"),
         seconds=round(time.monotonic() - start, 1),
-        environment=replace(survey.environment, packages=survey.environment.packages | measurements.packages),
+        environment=replace(
+            survey.environment,
+            packages=survey.environment.packages | measurements.packages,
+            noise=survey.environment.noise + analysis.unsteadiness(measurements.samples),
+        ),
         settings=settings,
         results=results,
         controls=controls,

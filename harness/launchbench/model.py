@@ -29,10 +29,12 @@ class Row:
     """Over `driver` in the same process."""
     overhead_over_packed: Estimate | None = None
     """Over `driver-packed` in the same process, for launches."""
+    driver_time: float | None = None
+    """The mean time of `driver` in this row's own processes, which `overhead` adds to."""
     processes: int = 0
     revision: int = 1
     argument: str | None = None
-    """What stands for a device pointer."""
+    """How the arguments are given."""
     note: str | None = None
     """How the path's driver calls differ from the baseline's."""
 

@@ -75,13 +75,25 @@ def _footnotes(run: Run) -> Iterator[Text]:
         yield line(f"* {', '.join(paths)}: {note}.")
     if len(arguments) > 1:
         yield line(
-            "Pointers: " + "; ".join(f"{kind} ({', '.join(p)})" for kind, p in arguments.items()) + "."
+            "Arguments: " + "; ".join(f"{kind} ({', '.join(p)})" for kind, p in arguments.items()) + "."
         )
     for (status, path, reason), cases in failures.items():
         which = ", ".join(cases) if len(cases) <= 3 else f"{len(cases)} cases"
         yield line(f"{status}: {path}, {which}: {reason}", "red" if status == "error" else "yellow")
     for source in run.environment.noise:
         yield line(f"noise: {source}")
+
+
+def _print_over_packed(run: Run, room: int, console: Console) -> None:
+    """A path that makes the faster call must not look free."""
+    rows = [(row, row.overhead_over_packed) for row in run.results if row.note and row.overhead_over_packed]
+    cells: dict[str, dict[str, Text]] = defaultdict(dict)
+    for row, estimate in rows:
+        cells[row.path][row.case] = Text(wording.with_interval(estimate))
+    if rows:
+        console.print("What the paths marked * add to driver-packed, which makes the same faster call:\n")
+    for page in _pages([_Column(path, column) for path, column in cells.items()], room):
+        console.print(_table(list(dict.fromkeys(row.case for row, _ in rows)), page), "", sep="")
 
 
 def print_run(run: Run, console: Console) -> None:
@@ -109,6 +121,7 @@ def print_run(run: Run, console: Console) -> None:
     room = console.width - max((len(wording.group_and_name(case)[1]) for case in cases), default=0)
     for page in _pages(columns, room):
         console.print(_table(cases, page), "", sep="")
+    _print_over_packed(run, room, console)
 
     console.print(Text("resolution: driver against a copy of itself. Smaller overheads are noise.", "dim"))
     for footnote in _footnotes(run):

@@ -1,9 +1,11 @@
+import os
 import random
 
 import pytest
 
-from launchbench import analysis, cpu, privacy, suite, wording
+from launchbench import analysis, cpu, environment, privacy, suite, wording
 from launchbench.model import Estimate, Samples
+from launchbench.probe import Probe
 from launchbench.runner import Measurements
 from launchbench_worker import sampler
 from launchbench_worker.protocol import Sampling
@@ -37,7 +39,25 @@ def test_overhead_is_paired_within_a_process_and_net_of_each_loop():
     assert python.overhead == Estimate(160, 158.037, 161.963)
     assert python.overhead_over_packed == Estimate(260, 258.037, 261.963)
     assert (python.median, python.argument) == (4960, "own buffer")
+    assert python.driver_time == 4800
     assert (control.overhead.value, control.resolution) == (0, 1.963)
+
+
+def test_a_machine_that_changes_speed_is_reported():
+    assert analysis.unsteadiness([process("driver", level, 0) for level in (900, 950, 1000)]) == []
+    (warning,) = analysis.unsteadiness([process("driver", level, 0) for level in (900, 900, 1900)])
+    assert warning.startswith("the driver's time differed by up to 100% between processes, in 1 of 1 cases")
+
+
+@pytest.mark.parametrize(("changed", "stale"), [(0, False), (2**32, True)])
+def test_sources_newer_than_the_build_are_reported(tmp_path, monkeypatch, changed, stale):
+    (tmp_path / "cpp").mkdir()
+    for name in ("CMakeLists.txt", "cpp/kernel.hpp"):
+        (tmp_path / name).touch()
+        os.utime(tmp_path / name, (changed, changed))
+    monkeypatch.setattr(environment, "_CHECKOUT", tmp_path)
+    noise = environment.survey(Probe({})).environment.noise
+    assert any("changed since the build" in line for line in noise) == stale
 
 
 def test_every_round_times_every_path_once_in_a_fresh_order():

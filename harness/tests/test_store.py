@@ -6,6 +6,7 @@ import pytest
 
 from launchbench import runfile
 from launchbench.errors import InputError
+from launchbench.model import Estimate
 from launchbench.store import Store
 
 
@@ -86,6 +87,13 @@ def test_show_prints_the_numbers_and_the_reason(cli, store):
     table = " ".join(cli("show").stdout.split())
     assert "launch_empty_kernel 3,700 ±7.0 +160 ±9 error" in table
     assert "error: py-ctypes, launch.launch_empty_kernel: it broke" in table
+
+
+def test_a_path_with_the_faster_call_is_also_shown_against_it(cli, store, small_run):
+    row = replace(small_run.results[1], note="packs", overhead_over_packed=Estimate(931, 900, 962))
+    store.add(replace(small_run, id="20270101", results=[row]))
+    _, over_packed = " ".join(cli("show").stdout.split()).split("add to driver-packed")
+    assert "launch_empty_kernel +931 ±31" in over_packed
 
 
 def test_show_of_an_empty_store_says_how_to_fill_it(cli):

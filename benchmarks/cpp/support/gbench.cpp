@@ -31,8 +31,10 @@ void measure(benchmark::State& state, const Case& which, const std::string& path
 }
 
 bool only_lists(int argc, char** argv) {
-  return std::any_of(argv, argv + argc,
-                     [](std::string_view flag) { return flag.starts_with("--benchmark_list_tests"); });
+  return std::any_of(argv, argv + argc, [](std::string_view flag) {
+    return flag == "--benchmark_list_tests" || flag == "--benchmark_list_tests=true" ||
+           flag == "--benchmark_list_tests=1";
+  });
 }
 
 }  // namespace

@@ -76,7 +76,8 @@ class Measurer:
         elif self._binding is None:
             native[self.path] = self.path
 
-        argument = Binding.argument
+        has_pointers = case.launch and case.launch.type == "pointer" and case.launch.count
+        argument = (self._binding or Binding).argument if has_pointers else None
         with ExitStack() as cleanup:
             timers: dict[str, Timer] = {
                 name: self.baseline.timer(case.name, path, case.batch, cleanup)
@@ -84,12 +85,11 @@ class Measurer:
             }
             if self._binding is not None:
                 operation = self.operation(case)
-                argument = operation.argument or self._binding.argument
+                argument = operation.argument or argument
                 for name, timed in ((self.path, operation), (PYTHON_LOOP, Operation(sampler.empty_loop))):
                     timers[name] = sampler.python_timer(timed, case.batch, self.baseline.drain)
             samples = sampler.sample(timers, sampling, shuffler, partial(self._is_precise, case))
         if self._unraisable:
             raise RuntimeError(f"a destructor failed: {self._unraisable[0]}")
 
-        has_pointers = case.launch and case.launch.type == "pointer" and case.launch.count
-        return Measured(case.name, case.batch, samples, argument if has_pointers else None)
+        return Measured(case.name, case.batch, samples, argument)

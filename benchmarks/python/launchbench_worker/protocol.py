@@ -58,7 +58,7 @@ class Measured:
     samples: dict[str, list[int]]
     """Nanoseconds for a batch, by path. The lists line up: an index is a round."""
     argument: str | None
-    """The kind of pointer argument, such as "address" or "own buffer"."""
+    """How the arguments are given, such as "address" or "own buffer"."""
 
 
 @dataclass(frozen=True)

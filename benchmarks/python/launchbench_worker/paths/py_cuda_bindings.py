@@ -106,22 +106,29 @@ class PyCudaBindings(Binding):
                     _fail(status)
 
         sets = launch.sets()
-        pointers = launch.pointers(sets)
+        pointers, params = launch.pointers(sets), KernelParams(launch, sets[0])
+        pack, address = params.pack, params.address
+
+        def packing(batch: Batch) -> None:
+            for values in batch:
+                pack(*values)
+                if status := submit(kernel, 1, 1, 1, 1, 1, 1, 0, stream, address, 0)[0]:
+                    _fail(status)
 
         def typed(ctype: object, wrap: Callable[[Any], object] = lambda value: value) -> list[object]:
             return [(tuple(map(wrap, values)), (ctype,) * launch.count) for values in sets]
 
         if not launch.needs_packing:
-            params = KernelParams(launch, sets[0])
-            return Operation(loop, [params.address], pointers, params)
+            return Operation(loop, [address], pointers, params)
+        # Which of these is fastest differs between releases, by as much as twenty times.
+        spellings = [Operation(packing, params.for_pack(sets), pointers, params, "packed by struct")]
         if launch.is_struct:
-            return Operation(loop, typed(None, launch.ctype.from_buffer_copy))
-        if not launch.are_pointers:
-            return Operation(loop, typed(launch.ctype))
-        # Which of these it packs fastest differs between releases, by as much as three times.
-        spellings = [
-            Operation(loop, typed(ctypes.c_void_p), pointers),
-            Operation(loop, typed(ctypes.c_longlong), pointers),
-            Operation(loop, typed(None, self.driver.CUdeviceptr), pointers, argument="CUdeviceptr"),
-        ]
+            spellings.append(Operation(loop, typed(None, launch.ctype.from_buffer_copy)))
+        else:
+            spellings.append(Operation(loop, typed(launch.ctype), pointers))
+        if launch.are_pointers:
+            spellings.append(Operation(loop, typed(ctypes.c_longlong), pointers))
+            spellings.append(
+                Operation(loop, typed(None, self.driver.CUdeviceptr), pointers, None, "CUdeviceptr")
+            )
         return fastest(spellings, self.baseline.drain)
