@@ -1,12 +1,16 @@
 """Chooses the driver that the tests run on."""
 
 import ctypes
+import os
 import subprocess
 import sys
 
 import pytest
 
 from launchbench import suite, worker
+
+# The tests leave the user's compile cache alone.
+os.environ["CULITE_CACHE_DIR"] = ""
 
 
 def pytest_addoption(parser):

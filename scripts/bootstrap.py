@@ -66,12 +66,13 @@ def cuda_major() -> int:
     return 12 if version.value // 1000 == 12 else 13
 
 
-def cuda_files_are_found() -> bool:
-    return attempt("cmake", f"-DPython_EXECUTABLE={PYTHON}", "-P", ROOT / "cmake" / "FindCudaFiles.cmake")
+def is_found(what: str) -> bool:
+    """Run one of the build's own searches."""
+    return attempt("cmake", f"-DPython_EXECUTABLE={PYTHON}", "-P", ROOT / "cmake" / f"Find{what}.cmake")
 
 
 def toolkit_major() -> int:
-    """Read what cuda_files_are_found has just logged."""
+    """Read what the search for CUDA has just logged."""
     found = re.search(r"CUDA (\d+) headers", LOG.read_text())
     return int(found[1]) if found else 0
 
@@ -90,7 +91,7 @@ def install(requirements: list[str], *, optional: bool = False) -> None:
     print("setup: installing", *(re.split(r"[^\w-]", requirement)[0] for requirement in requirements))
     if optional:
         if not attempt(*pip, "--retries=0", "--timeout=10", *requirements):
-            print("setup: that failed, so its rows will be skipped")
+            print("setup: that failed, so what needs it will be skipped")
     elif not attempt(*pip, *requirements):
         fail_with_log("installing packages")
 
@@ -105,11 +106,15 @@ def install_dependencies(extras: list[str]) -> None:
     requirements += [] if cmake_is_recent() else ["cmake>=3.25"]
     requirements += [] if shutil.which("ninja") else ["ninja"]
     install(requirements)
-    if not cuda_files_are_found():
+    if not is_found("DLPack"):
+        install(optional["dlpack"])
+    if not is_found("CudaFiles"):
         install(optional[f"cu{cuda_major()}"])
     elif cuda_major() == 12 and toolkit_major() > 12:
         # The driver could not run what the toolkit's NVRTC makes.
         install(optional["cu12"])
+    if "test" in extras:
+        install(optional["examples"], optional=True)
     install(optional[f"peers-cu{cuda_major()}"], optional=True)
 
 

@@ -51,9 +51,9 @@ py::object make_capsule(const StridedView& view, DLDevice device) {
     managed.version = {DLPACK_MAJOR_VERSION, 0};
     managed.flags = view.readonly ? DLPACK_FLAG_BITMASK_READ_ONLY : 0;
   }
-  py::capsule capsule(&managed, capsule_name<Managed>, destroy_unconsumed<Managed>);
+  py::object capsule = py::capsule(&managed, capsule_name<Managed>, destroy_unconsumed<Managed>);
   [[maybe_unused]] const auto* const now_the_capsules = made.release();
-  return std::move(capsule);
+  return capsule;
 }
 
 /// Makes the consumer wait for the view's stream: on the GPU if it names a stream, else here.

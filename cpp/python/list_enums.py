@@ -12,13 +12,15 @@ from pathlib import Path
 def members(header: str, enum: str) -> list[str]:
     """Return the enum's member names, or none where this release lacks the enum."""
     found = re.search(rf"typedef\s+enum\b[^{{;]*{{([^}}]*)}}\s*{enum}\s*;", header)
-    return re.findall(r"(?:^|,)\s*([A-Za-z_]\w*)", found[1]) if found else []
+    # What stands under a condition is for NVIDIA's own builds.
+    body = re.sub(r"#\s*if.*?#\s*endif", "", found[1] if found else "", flags=re.DOTALL)
+    return re.findall(r"(?:^|,)\s*([A-Za-z_]\w*)", body)
 
 
 def main() -> None:
     source, output, *enums = sys.argv[1:]
     header = Path(source).read_text(encoding="utf-8", errors="replace")
-    header = re.sub(r"/\*.*?\*/|//[^\n]*|^\s*#[^\n]*", "", header, flags=re.DOTALL | re.MULTILINE)
+    header = re.sub(r"/\*.*?\*/|//[^\n]*", "", header, flags=re.DOTALL)
     lines = []
     for enum in enums:
         if names := members(header, enum):

@@ -1,18 +1,37 @@
-add_executable(culite_tests
+# Adds a suite, once for each driver.
+function(culite_add_suite name)
+  add_executable(${name}_tests main.cpp ${ARGN})
+  target_link_libraries(${name}_tests PRIVATE culite GTest::gtest)
+  target_include_directories(${name}_tests PRIVATE .. ../src)
+  add_dependencies(${name}_tests null_driver)
+
+  add_test(NAME ${name}_null COMMAND ${name}_tests --gtest_brief=1)
+  add_test(NAME ${name}_gpu COMMAND ${name}_tests --gtest_brief=1 --skip-without-gpu)
+  set_tests_properties(${name}_null ${name}_gpu PROPERTIES ENVIRONMENT CULITE_CACHE_DIR=)
+  set_tests_properties(${name}_null PROPERTIES ENVIRONMENT_MODIFICATION
+    "LD_LIBRARY_PATH=path_list_prepend:${PROJECT_BINARY_DIR}/null;CUDA_VISIBLE_DEVICES=unset:")
+  set_tests_properties(${name}_gpu PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
+endfunction()
+
+# Optimizing the tests would only slow the build.
+add_compile_options(-O0)
+
+culite_add_suite(culite
   buffer_test.cpp
   compile_test.cpp
   context_test.cpp
   failure_test.cpp
+  graph_test.cpp
+  launch_modes_test.cpp
   launch_test.cpp
-  main.cpp
+  lifetime_test.cpp
+  link_test.cpp
+  memory_test.cpp
   stream_test.cpp)
-target_link_libraries(culite_tests PRIVATE culite GTest::gtest)
-target_include_directories(culite_tests PRIVATE .. ../src)
-add_dependencies(culite_tests null_driver)
 
-# One suite, on both drivers.
-add_test(NAME culite_null COMMAND culite_tests --gtest_brief=1)
-set_tests_properties(culite_null PROPERTIES
-  ENVIRONMENT_MODIFICATION "LD_LIBRARY_PATH=path_list_prepend:${PROJECT_BINARY_DIR}/null;CUDA_VISIBLE_DEVICES=unset:")
-add_test(NAME culite_gpu COMMAND culite_tests --gtest_brief=1 --skip-without-gpu)
-set_tests_properties(culite_gpu PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
+# The sanitizers replace malloc themselves.
+if(NOT LAUNCHBENCH_SANITIZE)
+  culite_add_suite(heap heap_test.cpp)
+  add_test(NAME find_package COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DCXX=${CMAKE_CXX_COMPILER}
+           -DPYTHON=${Python_EXECUTABLE} -P ${CMAKE_CURRENT_SOURCE_DIR}/find_package.cmake)
+endif()

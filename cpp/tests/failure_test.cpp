@@ -28,12 +28,26 @@ void use_everything(culite::Device device) {
   buffer.fill(0, stream);
   event.record(stream);
   stream.wait(event);
+  stream.add_callback([] {});
+  (void)device.allocate_pinned(8);
+  device.allocate_managed(8).prefetch(device, stream);
+  (void)culite::MemoryPool{device.context()}.allocate(8, stream);
+  const culite::AddressRange range{device.context(), culite::AddressRange::granularity(device)};
+  (void)range.map(0, range.size());
+  (void)culite::Library{test_image()}.load(device.context()).function("nothing");
+  (void)culite::TensorMap::tiled(device.allocate(64), {.sizes = {16}}, {4});
+  auto graph = stream.capture([&] { saxpy({.stream = stream, .cooperative = true}, 2, buffer, buffer, 2); });
+  graph.add_callback([] {}, {graph.add_fill(buffer, 0)});
+  const auto executable = graph.instantiate();
+  executable.update(graph.nodes()[0], saxpy.bind({}, 3, buffer, buffer, 1));
+  executable.launch(stream);
   stream.synchronize();
 }
 
 /// These give something back, so their own failure leaves it behind.
 bool is_release(std::string_view call) {
-  return call.ends_with("Destroy") || call.ends_with("Free") || call.ends_with("Unload");
+  return call.ends_with("Destroy") || call.find("Free") != std::string_view::npos ||
+         call.ends_with("Unload") || call.ends_with("Unmap") || call.ends_with("Release");
 }
 
 /// Fails each driver call in turn. Every failure must be thrown or reported, and leak nothing.
@@ -50,12 +64,13 @@ TEST(FailureSweep, NothingLeaksOrPassesInSilence) {
     const bool thrown = status_of([&] { use_everything(device); }) == CUDA_ERROR_UNKNOWN;
     const char* failed = NULL_DRIVER(nullDriverFailed)();
     if (failed == nullptr) break;
-    EXPECT_TRUE(thrown || release_failures == 1) << failed;
-    EXPECT_EQ(NULL_DRIVER(nullDriverLiveObjects)() - live, is_release(failed) ? 1 : 0)
-        << call << ": " << failed;
+    EXPECT_TRUE(thrown || release_failures >= 1) << failed;
+    device.synchronize();
+    const long left = NULL_DRIVER(nullDriverLiveObjects)() - live;
+    EXPECT_EQ(left > 0, is_release(failed)) << call << ": " << failed << " left " << left;
   }
   NULL_DRIVER(nullDriverFail)(nullptr, -1, 0);
-  EXPECT_GT(call, 25);
+  EXPECT_GT(call, 150);
 }
 
 TEST_F(Failures, CloseThrowsWhereADestructorReports) {

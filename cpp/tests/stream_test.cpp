@@ -11,12 +11,7 @@ using Events = CuliteTest;
 class Gate {
  public:
   explicit Gate(const culite::Stream& stream) {
-    const culite::ContextScope scope{stream.context().get()};
-    const auto wait = [](void* opened) {
-      const std::unique_ptr<std::future<void>> own{static_cast<std::future<void>*>(opened)};
-      own->wait();
-    };
-    culite::driver::cuLaunchHostFunc(stream.get(), wait, new std::future<void>(opened_.get_future()));
+    stream.add_callback([opened = opened_.get_future().share()] { opened.wait(); });
   }
   void open() { opened_.set_value(); }
 
@@ -60,6 +55,12 @@ TEST_F(Streams, ABorrowedOneIsNotDestroyed) {
   EXPECT_EQ(borrowed.context(), device.context());
   borrowed.close();
   EXPECT_TRUE(stream.done());
+}
+
+TEST_F(Streams, PriorityIsClampedToTheDevicesRange) {
+  const auto [lowest, highest] = device.context().priority_range();
+  EXPECT_EQ(device.stream().priority(), lowest);
+  EXPECT_EQ(device.stream({.priority = -1000}).priority(), highest);
 }
 
 TEST_F(Streams, CopiesShareAndClosingEmptiesOne) {

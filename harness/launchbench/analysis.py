@@ -58,7 +58,7 @@ def _row(case: Case, path: str, processes: Sequence[Samples], found: Measurement
     key = (case.name, worker_of(path))
     failure = found.failures.get(key)
     if path not in suite.paths_of(case):
-        failure = Failed("skipped", "this path cannot express the case")
+        failure = Failed("skipped", "the path does not have this case")
     if failure:
         return Row(case.name, path, failure.status, privacy.scrub(failure.reason), revision=case.revision)
     is_binding = path not in (DRIVER, PACKED)

@@ -49,6 +49,12 @@ def set_up(baseline, monkeypatch):
     return make
 
 
+def on_null_driver(path):
+    return [
+        case for case in CASES.values() if path in suite.paths_of(case) and case.method != "launch_tensors"
+    ]
+
+
 def timer_of(measurer, case, path, count, cleanup):
     if path in case.native_paths:
         return measurer.baseline.timer(case.name, path, count, cleanup)
@@ -58,7 +64,7 @@ def timer_of(measurer, case, path, count, cleanup):
 @pytest.mark.parametrize("path", suite.all_paths())
 def test_every_iteration_makes_the_baselines_calls_and_those_noted(set_up, null_driver, path):
     measurer = set_up(path)
-    for case in (case for case in CASES.values() if path in suite.paths_of(case)):
+    for case in on_null_driver(path):
         expected = CALLS[case.method] + ["cuCtxGetCurrent"] * (
             "cuCtxGetCurrent" in (suite.note_of(case, path) or "")
         )
@@ -76,7 +82,7 @@ def test_every_iteration_makes_the_baselines_calls_and_those_noted(set_up, null_
 @pytest.mark.parametrize("path", suite.all_paths())
 def test_one_failed_call_in_a_batch_is_never_a_timing(set_up, null_driver, path):
     measurer = set_up(path)
-    for case in (case for case in CASES.values() if path in suite.paths_of(case)):
+    for case in on_null_driver(path):
         with ExitStack() as cleanup:
             timer = timer_of(measurer, case, path, 32, cleanup)
             null_driver.nullDriverFail(CALLS[case.method][0].encode(), ctypes.c_long(10), 999)

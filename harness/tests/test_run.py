@@ -15,13 +15,18 @@ ALWAYS_THERE = ["driver", "culite", "py-culite", "py-pybind11", "py-ctypes"]
 def test_every_listed_case_and_path_is_measured(quick_run, on_gpu):
     cli, run = quick_run
     listed = {(case["case"], path) for case in cli.json("list")["cases"] for path in case["paths"]}
-    assert len({case for case, _ in listed}) == 19
-    assert {(row["case"], row["path"]) for row in run["results"]} == listed
+    assert len({case for case, _ in listed}) == 21
+    assert {(row["case"], row["path"]) for row in run["results"]} >= listed
     assert run["environment"]["driver_kind"] == ("gpu" if on_gpu else "null")
     assert (run["environment"]["gpu"] is not None) == on_gpu
-    assert len(run["controls"]) == 19
+    assert len(run["controls"]) == 21
     for row in run["results"]:
-        if row["reason"] == "cuda-bindings is not installed":
+        if (row["case"], row["path"]) not in listed:
+            assert (row["status"], row["reason"]) == ("skipped", "the path does not have this case")
+            continue
+        if row["status"] == "skipped" and re.match(
+            "cuda-bindings is not installed|(this )?torch ", row["reason"]
+        ):
             continue
         assert (row["status"], row["unit"], row["processes"]) == ("ok", "ns", 5), row
         if row["path"] == "driver":

@@ -15,6 +15,7 @@ namespace launchbench {
 /// The argument types, by their names in the catalogue.
 namespace types {
 using pointer = int*;
+using tensor = pointer;
 using boolean = bool;
 using int8 = std::int8_t;
 using int32 = std::int32_t;

@@ -55,7 +55,8 @@ const Testbed& testbed() {
 
 const Kernels& kernels() {
   if (!compiled_kernels) {
-    auto image = culite::compile_image(kernel_source, {.name = "launch.cu", .architecture = architecture(), .cache = false});
+    auto image = culite::compile_image(kernel_source,
+                                       {.name = "launch.cu", .architecture = architecture(), .cache = false});
     compiled_kernels = Kernels{std::move(image.code), std::move(image.ptx)};
   }
   return *compiled_kernels;

@@ -1,6 +1,7 @@
 """What a Python path is made of."""
 
 import ctypes
+import importlib.util
 import struct
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -39,7 +40,7 @@ class Binding:
     """One Python route to the driver. Each file in paths/ holds one subclass.
 
     A subclass imports its library in __init__, so that it can be listed without it. It supports a
-    case by having the method `Case.method`, which returns a Loop or an Operation. `launch` takes a
+    case by having the method `Case.method`, which returns a Loop or an Operation. The launches take a
     LaunchArguments, and the others nothing.
     """
 
@@ -84,9 +85,9 @@ class LaunchArguments:
         self.count = launch.count
         self.pre_packed = launch.pre_packed
         self.needs_packing = launch.count > 0 and not launch.pre_packed
-        self.are_pointers = launch.type == "pointer"
+        self.are_pointers = launch.are_pointers
         self.is_struct = launch.type.startswith("struct")
-        code, self.ctype = _TYPES[launch.type]
+        code, self.ctype = _TYPES["pointer" if launch.are_pointers else launch.type]
         self.layout = struct.Struct(code * launch.count)
         self._case = case
         self._baseline = baseline
@@ -97,6 +98,18 @@ class LaunchArguments:
             return list(self.layout.iter_unpack(self._baseline.arguments(self._case.name)))
         make = allocate or self._baseline.allocate
         return [tuple(make(4) for _ in range(self.count)) for _ in range(2)]
+
+    def tensor_sets(self) -> list[tuple[Any, ...]]:
+        """Return both sets as torch tensors."""
+        if self._baseline.describe("testbed")["driver_kind"] == "null":
+            raise Unsupported("torch needs the CUDA runtime, which does not start on the null driver")
+        if importlib.util.find_spec("torch") is None:
+            raise Unsupported("torch is not installed")
+        import torch
+
+        if not torch.cuda.is_available():
+            raise Unsupported("this torch cannot use CUDA")
+        return self.sets(lambda size: torch.empty(size, dtype=torch.uint8, device="cuda"))
 
     def pointers(self, sets: Sequence[tuple[Any, ...]], address: Callable[[Any], int] = int) -> list[int]:
         return [address(value) for values in sets for value in values] if self.are_pointers else []

@@ -14,6 +14,10 @@ class Launch:
     count: int
     pre_packed: bool
 
+    @property
+    def are_pointers(self) -> bool:
+        return self.type in ("pointer", "tensor")
+
 
 @dataclass(frozen=True)
 class Case:
@@ -29,7 +33,9 @@ class Case:
     @property
     def method(self) -> str:
         """The method that a Python path has if it supports this case."""
-        return "launch" if self.launch else self.name.partition(".")[2]
+        if self.launch is None:
+            return self.name.partition(".")[2]
+        return "launch_tensors" if self.launch.type == "tensor" else "launch"
 
 
 def load(native_dir: Path) -> list[Case]:

@@ -76,7 +76,7 @@ class Measurer:
         elif self._binding is None:
             native[self.path] = self.path
 
-        has_pointers = case.launch and case.launch.type == "pointer" and case.launch.count
+        has_pointers = case.launch and case.launch.are_pointers and case.launch.count
         argument = (self._binding or Binding).argument if has_pointers else None
         with ExitStack() as cleanup:
             timers: dict[str, Timer] = {

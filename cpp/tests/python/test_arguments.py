@@ -120,3 +120,16 @@ def test_with_sizes_alone_a_value_keeps_its_own_kind(echo, device, image):
     assert echo("f", 2, kernels=bare) == struct.pack("i", 2)
     with pytest.raises(culite.ArgumentError):
         echo("h", 2.0, kernels=bare)
+
+
+@pytest.mark.parametrize("declared", [False, True])
+def test_a_mangled_name_or_a_signature_gives_signs_and_pointers(device, declared):
+    linkage, types = 'extern "C"' * declared, "unsigned, int, bool, float*, long long"
+    module = culite.compile(f"{linkage} __global__ void k({types}) {{}}", device)
+    kernel = module.kernel("k", types if declared else None)
+    assert kernel.parameters[:4] == ["32-bit unsigned integer", "32-bit signed integer", "bool", "pointer"]
+    right = [2**32 - 1, -(2**31), True, 0, -1]
+    kernel.configure(1, 1)(*right)
+    for index, wrong in [(0, -1), (1, 2**31), (2, 2), (3, -1), (4, 2**63), (4, device.allocate(8))]:
+        with pytest.raises(culite.ArgumentError, match=f"argument {index + 1} is"):
+            kernel.configure(1, 1)(*right[:index], wrong, *right[index + 1 :])

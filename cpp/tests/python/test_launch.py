@@ -79,3 +79,16 @@ def test_a_launch_behind_a_full_queue_lets_other_threads_run(device, module):
         nothing()
     stream.synchronize()
     assert in_time == [True]
+
+
+def test_attributes_occupancy_and_launch_modes(device, module):
+    kernel = module.kernel("nothing")
+    assert kernel.attribute(driver.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK) == 1024
+    best = kernel.suggest_block_size(limit=128)
+    assert best.min_grid_size == kernel.max_active_blocks(128) * device.properties.multiprocessors
+    with pytest.raises(culite.DriverError, match="COOPERATIVE_LAUNCH_TOO_LARGE"):
+        kernel.configure(best.min_grid_size + 1, best.block_size, cooperative=True)()
+    if device.properties.cluster_launch:
+        assert kernel.configure(4, 1, cluster=2).max_active_clusters() > 0
+        with pytest.raises(culite.DriverError, match="cluster 2x1x1"):
+            kernel.configure(3, 1, cluster=2, programmatic=True)()

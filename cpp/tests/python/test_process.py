@@ -1,6 +1,8 @@
 """Starting, forking and ending, each in an interpreter of its own."""
 
 import ctypes.util
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -14,7 +16,7 @@ except culite.Error as error:
 
 
 def test_importing_loads_no_cuda(run_python):
-    code = "import culite, culite.driver; maps = open('/proc/self/maps').read()"
+    code = "import culite; culite.driver, culite.nvrtc; maps = open('/proc/self/maps').read()"
     assert run_python(code + "; print('libcuda' in maps, 'libnvrtc' in maps)") == "False False"
 
 
@@ -83,3 +85,34 @@ print(started.wait())
 """)
         == "True"
     )
+
+
+@pytest.mark.parametrize("place", ["wheel", "CONDA_PREFIX", "CUDA_HOME"])
+def test_the_compilers_are_found_in(place, run_python, tmp_path):
+    show = """
+import culite
+culite.link([culite.compile_image("", architecture="sm_90")], architecture="sm_90")
+files = {line.split()[-1] for line in open("/proc/self/maps")}
+print(*sorted(file for file in files if "libnvrtc.so" in file or "libnvJitLink.so" in file))
+"""
+    expected = []
+    for library in map(Path, run_python(show).split()):
+        stem, _, version = library.name.partition(".so.")
+        major = version.split(".")[0]
+        wheel = "cu13" if major == "13" else "cuda_nvrtc" if stem == "libnvrtc" else "nvjitlink"
+        folder = tmp_path / (f"nvidia/{wheel}/lib" if place == "wheel" else "lib")
+        folder.mkdir(parents=True, exist_ok=True)
+        for part in library.parent.glob(f"{stem}-builtins.so.{major}*"):
+            (folder / part.name).symlink_to(part)
+        expected.append(shutil.copy(library, folder / f"{stem}.so.{major}"))
+    # Installed wheels would come first, so culite is not told of them.
+    hide = (
+        f"import os; is_dir = os.path.isdir; os.path.isdir = lambda p: {tmp_path.name!r} in p and is_dir(p)"
+    )
+    variables = {
+        "VIRTUAL_ENV": "",
+        "CONDA_PREFIX": "",
+        "PYTHONPATH" if place == "wheel" else place: str(tmp_path),
+    }
+    assert run_python(hide + show, **variables).split() == sorted(map(str, expected))
+    shutil.rmtree(tmp_path)

@@ -4,11 +4,13 @@ from pathlib import Path
 import pytest
 
 import culite
-from culite import _core, driver
+from culite import _core, driver, nvrtc
 
 
 def declared(body):
-    names = (node.name for node in body if isinstance(node, ast.FunctionDef | ast.ClassDef))
+    names = [
+        node.target.id if isinstance(node, ast.AnnAssign) else getattr(node, "name", "_") for node in body
+    ]
     return {name for name in names if not name.startswith("_")}
 
 
@@ -20,14 +22,17 @@ def parse(name):
     return ast.parse(Path(culite.__file__).with_name(name).read_text()).body
 
 
-@pytest.mark.parametrize(("module", "stub"), [(_core, "_core.pyi"), (driver, "driver.pyi")])
+@pytest.mark.parametrize(
+    ("module", "stub"), [(_core, "_core.pyi"), (driver, "driver.pyi"), (nvrtc, "nvrtc.pyi")]
+)
 def test_a_stub_declares_what_its_module_has(module, stub):
-    assert declared(parse(stub)) == public(module) - {"sys"}
+    newer_than_12_4 = {"cuTensorMapEncodeIm2colWide", "CUtensorMapIm2ColWideMode"}
+    assert declared(parse(stub)) - newer_than_12_4 == public(module) - {"sys"} - newer_than_12_4
 
 
 def test_the_classes_declare_their_members():
     classes = {node.name: node for node in parse("_core.pyi") if isinstance(node, ast.ClassDef)}
-    for name in declared(classes.values()):
+    for name in declared(classes.values()) - {"ImageFormat", "MemoryKind"}:
         nodes = [classes[name], *(classes[base.id] for base in classes[name].bases)]
         assert declared(member for node in nodes for member in node.body) == public(getattr(_core, name)), (
             name

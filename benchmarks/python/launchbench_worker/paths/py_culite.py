@@ -83,10 +83,20 @@ class PyCulite(Binding):
         return loop
 
     def launch(self, launch: LaunchArguments) -> Operation:
-        kernel = self.kernels.kernel(launch.kernel).configure(grid=1, block=1, stream=self.stream)
         sets = launch.sets(self.device.allocate)
+        return Operation(
+            self._loop(launch, sets[0]), sets, launch.pointers(sets, lambda buffer: buffer.address)
+        )
+
+    def launch_tensors(self, launch: LaunchArguments) -> Operation:
+        sets = launch.tensor_sets()
+        pointers = launch.pointers(sets, lambda tensor: tensor.data_ptr())
+        return Operation(self._loop(launch, sets[0]), sets, pointers, argument="tensor")
+
+    def _loop(self, launch: LaunchArguments, first: tuple[object, ...]) -> Loop:
+        kernel = self.kernels.kernel(launch.kernel).configure(grid=1, block=1, stream=self.stream)
         # With no arguments the plain call is the one to time.
-        ready = kernel.bind(*sets[0]) if launch.pre_packed else kernel
+        ready = kernel.bind(*first) if launch.pre_packed else kernel
 
         def packing(batch: Batch) -> None:
             for values in batch:
@@ -96,5 +106,4 @@ class PyCulite(Binding):
             for _ in batch:
                 ready()
 
-        loop = packing if launch.needs_packing else pre_packed
-        return Operation(loop, sets, launch.pointers(sets, lambda buffer: buffer.address))
+        return packing if launch.needs_packing else pre_packed

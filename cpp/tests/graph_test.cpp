@@ -1,0 +1,172 @@
+#include <atomic>
+#include <chrono>
+#include <thread>
+
+#include "support.hpp"
+
+namespace {
+
+using Graphs = CuliteTest;
+using Saxpy = culite::Kernel<float, const float*, float*, int>;
+
+TEST_F(Graphs, NodesRunInTheOrderOfTheirEdges) {
+  const auto stream = device.stream();
+  const auto host = device.allocate_pinned(4);
+  int seen = 0;
+  culite::ExecutableGraph executable;
+  {
+    const auto middle = device.allocate(4);
+    culite::Graph child{device.context()};
+    child.add_fill(middle, 42);
+    culite::Graph graph{device.context()};
+    const auto filled = graph.add_empty({graph.add_graph(child)});
+    graph.add_callback([&] { seen += *host.data<int>(); }, {graph.add_copy(host, middle, {filled})});
+    EXPECT_EQ(graph.nodes().size(), 4U);
+    executable = graph.instantiate();
+  }
+  executable.launch(stream);
+  executable.launch(stream);
+  stream.synchronize();
+  EXPECT_EQ(seen, 84);
+}
+
+TEST_F(Graphs, ACaptureKeepsItsKernelAndArguments) {
+  const auto stream = device.stream();
+  const auto y = buffer_of<float>({0});
+  std::weak_ptr<const void> argument;
+  std::weak_ptr<const void> code;
+  auto executable = stream
+                        .capture([&] {
+                          const auto loaded = load();
+                          const auto x = stream.allocate(4);
+                          argument = x.owner();
+                          code = loaded.owner();
+                          x.fill(5.0F, stream);
+                          Saxpy{loaded.function("saxpy")}({.stream = stream}, 2, x, y, 1);
+                          EXPECT_TRUE(stream.capturing());
+                        })
+                        .instantiate();
+  EXPECT_FALSE(argument.expired() || code.expired());
+  executable.launch(stream);
+  executable.launch(stream);
+  stream.synchronize();
+  EXPECT_EQ(read_all<float>(y), std::vector{on_null_driver() ? 0.0F : 20.0F});
+  executable.close();
+  EXPECT_TRUE(argument.expired() && code.expired());
+}
+
+TEST_F(Graphs, ArgumentsCanBeUpdated) {
+  NEEDS_GPU();
+  const auto stream = device.stream();
+  const auto y = buffer_of<float>({0});
+  const Saxpy saxpy{load().function("saxpy")};
+  const auto graph_of = [&](float x) {
+    culite::Graph graph{device.context()};
+    graph.add_kernel(saxpy.bind({}, 1, buffer_of<float>({x}), y, 1));
+    return graph;
+  };
+  const auto graph = graph_of(1);
+  const auto executable = graph.instantiate();
+  executable.launch(stream);
+  executable.update(graph.nodes()[0], saxpy.bind({}, 1, buffer_of<float>({20}), y, 1));
+  executable.launch(stream);
+  executable.update_from(graph_of(300));
+  executable.launch(stream);
+  stream.synchronize();
+  EXPECT_EQ(read_all<float>(y), std::vector{321.0F});
+}
+
+TEST_F(Graphs, AnUpdateOfAnotherShapeIsRefused) {
+  culite::Graph graph{device.context()};
+  graph.add_empty();
+  EXPECT_EQ(status_of([&] { graph.instantiate().update_from(culite::Graph{device.context()}); }),
+            CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
+}
+
+TEST_F(Graphs, OtherStreamsJoinACapture) {
+  const auto stream = device.stream();
+  const auto side = device.stream();
+  const auto out = buffer_of<int>({0});
+  const auto graph = stream.capture([&] {
+    const auto scratch = device.allocate(4);
+    side.wait(stream);
+    scratch.fill(6, side);
+    stream.wait(side);
+    out.copy_from(scratch, stream);
+  });
+  EXPECT_EQ(read_all<int>(out), std::vector{0});
+  graph.instantiate().launch(stream);
+  stream.synchronize();
+  EXPECT_EQ(read_all<int>(out), std::vector{6});
+}
+
+void allocate_and_free_every_kind(culite::Device device, const culite::Stream& stream) {
+  (void)device.allocate(1U << 22U);
+  (void)device.allocate_pinned(8);
+  (void)device.allocate_managed(8);
+  (void)stream.allocate(8);
+  (void)culite::Module(device.context(), test_image()).function("saxpy");
+}
+
+TEST_F(Graphs, AllocatingDoesNotBreakACapture) {
+  const auto stream = device.stream();
+  const auto nothing = load().kernel<>("nothing");
+  auto earlier = stream.allocate(8);
+  const auto graph = stream.capture([&] {
+    allocate_and_free_every_kind(device, stream);
+    earlier.close();
+    nothing({.stream = stream});
+  });
+  EXPECT_EQ(graph.nodes().size(), 1U);
+  stream.synchronize();
+}
+
+TEST_F(Graphs, AllocatingDoesNotBreakAnotherLibrarysCapture) {
+  namespace driver = culite::driver;
+  const auto stream = device.stream();
+  auto earlier = stream.allocate(8);
+  const culite::ContextScope scope{device.context().get()};
+  driver::cuStreamBeginCapture(stream.get(), CU_STREAM_CAPTURE_MODE_GLOBAL);
+  EXPECT_NO_THROW(allocate_and_free_every_kind(device, stream));
+  earlier.close();
+  CUgraph graph = nullptr;
+  driver::cuStreamEndCapture(stream.get(), &graph);
+  std::size_t nodes = 1;
+  driver::cuGraphGetNodes(graph, nullptr, &nodes);
+  driver::cuGraphDestroy(graph);
+  EXPECT_EQ(nodes, 0U);
+  stream.synchronize();
+}
+
+TEST_F(Graphs, AFailedCaptureLeavesTheStreamUsable) {
+  const auto stream = device.stream();
+  const auto side = device.stream();
+  const auto buffer = device.allocate(4);
+  EXPECT_EQ(status_of([&] { (void)stream.capture([&] { stream.synchronize(); }); }),
+            CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+  EXPECT_EQ(status_of([&] { (void)stream.capture([&] { status_of([&] { stream.synchronize(); }); }); }),
+            CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+  const auto leave_unjoined = [&] {
+    side.wait(stream);
+    buffer.fill(1, side);
+  };
+  EXPECT_EQ(status_of([&] { (void)stream.capture(leave_unjoined); }), CUDA_ERROR_STREAM_CAPTURE_UNJOINED);
+  EXPECT_THROW((void)stream.capture([] { throw std::logic_error("mine"); }), std::logic_error);
+  EXPECT_FALSE(stream.capturing() || side.capturing());
+  buffer.fill(2, stream);
+  stream.synchronize();
+  EXPECT_EQ(read_all<int>(buffer), std::vector{2});
+}
+
+TEST_F(Graphs, ACallbackOutlivesItsRunningGraph) {
+  const auto stream = device.stream();
+  std::atomic<int> calls = 0;
+  stream.add_callback([] { std::this_thread::sleep_for(std::chrono::milliseconds(20)); });
+  stream.capture([&] { stream.add_callback([&calls, step = std::make_shared<int>(1)] { calls += *step; }); })
+      .instantiate()
+      .launch(stream);
+  stream.synchronize();
+  EXPECT_EQ(calls, 1);
+}
+
+}  // namespace
