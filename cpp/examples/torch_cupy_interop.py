@@ -14,8 +14,7 @@ a = torch.arange(4, dtype=torch.float32, device="cuda")
 b = cupy.full(4, 10, dtype="float32")
 # A launch orders nothing. On torch's stream it follows torch's work; CuPy's must be waited for.
 cupy.cuda.get_current_stream().synchronize()
-device.context().make_current()
-stream = culite.Stream.borrow(torch.cuda.current_stream().cuda_stream)
+stream = culite.Stream.borrow(torch.cuda.current_stream().cuda_stream, device)
 
 total = device.allocate(16)
 culite.compile(SOURCE, device).kernel("add").configure(1, 4, stream)(a, b, total)

@@ -37,7 +37,8 @@ class File {
 
 /// Undoes File::map without giving up the addresses.
 inline void detach_pages(void* address, std::size_t bytes, int protection) noexcept {
-  static_cast<void>(mmap(address, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0));
+  [[maybe_unused]] const void* const same =
+      mmap(address, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
 }
 
 }  // namespace null_driver

@@ -57,7 +57,7 @@ void encode(CUtensorMap* map, const Tensor& tensor, cuuint32_t inner) {
             (tensor.swizzle == CU_TENSOR_MAP_SWIZZLE_NONE || bytes <= (16U << tensor.swizzle)));
   }
   // Newer headers align the type more strictly than the 64 bytes that callers owe.
-  auto* words = static_cast<cuuint64_t*>(static_cast<void*>(map));
+  auto* words = reinterpret_cast<cuuint64_t*>(map);
   std::fill_n(words, CU_TENSOR_MAP_NUM_QWORDS, 0);
   words[0] = reinterpret_cast<std::uintptr_t>(tensor.address);
 }
@@ -95,12 +95,17 @@ NULL_API(cuTensorMapEncodeIm2col, 12000, , CUtensorMap* map, CUtensorMapDataType
 }
 
 #if CUDA_VERSION >= 12080
-// It needs compute capability 10.0.
-NULL_API(cuTensorMapEncodeIm2colWide, 12080, , CUtensorMap*, CUtensorMapDataType, cuuint32_t, void*,
-         const cuuint64_t*, const cuuint64_t*, int, int, cuuint32_t, cuuint32_t, const cuuint32_t*,
-         CUtensorMapInterleave, CUtensorMapIm2ColWideMode, CUtensorMapSwizzle, CUtensorMapL2promotion,
-         CUtensorMapFloatOOBfill) {
-  return serve([] { return CUDA_ERROR_NOT_SUPPORTED; });
+// An H100's driver encodes these too, though only later devices can use them.
+NULL_API(cuTensorMapEncodeIm2colWide, 12080, , CUtensorMap* map, CUtensorMapDataType type, cuuint32_t rank,
+         void* address, const cuuint64_t* extents, const cuuint64_t* strides, int /*lower*/, int /*upper*/,
+         cuuint32_t channels, cuuint32_t pixels, const cuuint32_t* steps, CUtensorMapInterleave interleave,
+         CUtensorMapIm2ColWideMode /*mode*/, CUtensorMapSwizzle swizzle, CUtensorMapL2promotion promotion,
+         CUtensorMapFloatOOBfill fill) {
+  return serve([&] {
+    require(rank >= 3 && channels > 0 && channels <= 256 && pixels > 0 && pixels <= 1024);
+    encode(map, {type, rank, address, extents, strides, steps, interleave, swizzle, promotion, fill},
+           channels);
+  });
 }
 #endif
 

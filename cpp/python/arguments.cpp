@@ -92,6 +92,7 @@ struct Placement {
   std::size_t index;
   const Parameter& parameter;
   std::byte* slot;
+  std::vector<Owner>* lent;
 
   void place(PyObject* object) const {
     if (Py_TYPE(object) == Native<Buffer>::type) {
@@ -126,6 +127,7 @@ struct Placement {
                                                                  : "an array on another kind of device");
     }
     store_address(array.address, "an array");
+    if (lent != nullptr && array.owner) lent->push_back(array.owner);
   }
 
   void store_float(double value) const {
@@ -144,6 +146,7 @@ struct Placement {
       if (PyErr_Occurred() != nullptr) refuse_integer(number);
       return store_float(value);
     }
+    if (parameter.kind == Kind::pointer && PyBool_Check(number)) signature.refuse(index, "a bool");
     if (range_of(parameter) == no_range) signature.refuse(index, "an int");
     const auto [low, high] = ranges[range_of(parameter)];
     if (long long value = 0; read_integer(number, value)) {
@@ -173,18 +176,31 @@ struct Placement {
     const std::string_view format = view.format == nullptr ? "B" : view.format;
     const auto size = static_cast<std::uint32_t>(std::min<Py_ssize_t>(view.len, UINT32_MAX));
     const bool is_struct = parameter.kind == Kind::aggregate || !is_scalar_sized(parameter);
-    if (view.ndim > 0 && (!is_struct || PyBuffer_IsContiguous(&view, 'C') == 0)) {
+    if (host.holds_objects()) signature.refuse(index, "an array of Python objects");
+    // The value of a zero-dimensional array must not pass for an address.
+    const bool is_array = view.ndim > 0 || (takes_address(parameter) && py::hasattr(object, "__dlpack__"));
+    if (is_array && (!is_struct || PyBuffer_IsContiguous(&view, 'C') == 0)) {
       signature.refuse(index, is_struct ? "an array that is not contiguous" : "an array in CPU memory");
     }
     const Parameter given{.size = size, .kind = is_struct ? Kind::aggregate : kind_of_format(format)};
     if (!accepts(parameter, given)) signature.refuse(index, "a value of type " + given.describe());
     std::memcpy(slot, view.buf, size);
+    if (format.starts_with('&')) check_typed_pointer();
+  }
+
+  /// A typed ctypes pointer usually comes from a ctypes value on the host.
+  void check_typed_pointer() const {
+    CUdeviceptr address = 0;
+    std::memcpy(&address, slot, sizeof address);
+    if (address != 0 && !without_gil([address] { return pointer_attributes(address); })) {
+      signature.refuse(index, "a pointer to CPU memory");
+    }
   }
 };
 
 [[gnu::noinline]] void place_slowly(const Signature& signature, std::size_t index, PyObject* object,
-                                    std::byte* slot) {
-  Placement{signature, index, signature.parameters[index], slot}.place(object);
+                                    std::byte* slot, std::vector<Owner>* lent) {
+  Placement{signature, index, signature.parameters[index], slot, lent}.place(object);
 }
 
 }  // namespace
@@ -199,7 +215,8 @@ ArgumentPacker::ArgumentPacker(const Signature& signature)
   }
 }
 
-void ArgumentPacker::pack_each(PyObject* const* arguments, std::byte* packed) const {
+void ArgumentPacker::pack_each(PyObject* const* arguments, std::byte* packed,
+                               std::vector<Owner>* lent) const {
   // Locals, because a store through std::byte* could change any member as far as the compiler knows.
   const PyTypeObject* const buffer_type = Native<Buffer>::type;
   const std::span<const Slot> slots = slots_;
@@ -215,7 +232,7 @@ void ArgumentPacker::pack_each(PyObject* const* arguments, std::byte* packed) co
         store(slot, address);
         continue;
       }
-    } else if (type == &PyLong_Type || type == &PyBool_Type) {
+    } else if (type == &PyLong_Type || (type == &PyBool_Type && !plan.takes_address)) {
       const Range range = ranges[plan.range];
       if (long long value = 0; read_integer(object, value) && value >= range.low && value <= range.high)
           [[likely]] {
@@ -233,7 +250,7 @@ void ArgumentPacker::pack_each(PyObject* const* arguments, std::byte* packed) co
         continue;
       }
     }
-    place_slowly(*signature_, i, object, slot);
+    place_slowly(*signature_, i, object, slot, lent);
   }
 }
 

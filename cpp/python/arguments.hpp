@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "culite/detail/resource.hpp"
 #include "culite/parameter.hpp"
 
 namespace culite::python {
@@ -22,12 +23,13 @@ class ArgumentPacker {
   /// The room that pack() needs. Every integer is written as 8 bytes, which the next one overlaps.
   [[nodiscard]] std::size_t capacity() const noexcept { return bytes_ + sizeof(std::int64_t); }
 
+  /// `lent`, unless null, receives the exports that arrays' addresses came from.
   /// Needs the GIL. Throws ArgumentError, ArgumentRangeError or ClosedError.
-  void pack(std::span<PyObject* const> arguments, std::byte* packed) const {
+  void pack(std::span<PyObject* const> arguments, std::byte* packed, std::vector<Owner>* lent) const {
     if (arguments.size() != slots_.size()) [[unlikely]] {
       signature_->refuse_count(arguments.size());
     }
-    if (!arguments.empty()) pack_each(arguments.data(), packed);
+    if (!arguments.empty()) pack_each(arguments.data(), packed, lent);
   }
 
  private:
@@ -41,7 +43,7 @@ class ArgumentPacker {
     bool takes_single : 1;
   };
 
-  void pack_each(PyObject* const* arguments, std::byte* packed) const;
+  void pack_each(PyObject* const* arguments, std::byte* packed, std::vector<Owner>* lent) const;
 
   const Signature* signature_;
   std::vector<Slot> slots_;

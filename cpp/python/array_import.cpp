@@ -94,6 +94,16 @@ DLDevice device_of(MemoryKind kind, int ordinal) {
   return {kind == MemoryKind::pinned ? kDLCUDAHost : kDLCUDAManaged, 0};
 }
 
+ElementType read_typestr(std::string typestr) {
+  if (typestr.size() < 3) throw ArgumentError("\"" + typestr + "\" is not an array's type string");
+  const std::int64_t size = std::strtoll(typestr.c_str() + 2, nullptr, 10);
+  if (size <= 0) throw ArgumentError("the array's type " + typestr + " has no size");
+  if (size == 1) typestr[0] = '|';
+  // Text is counted in 4-byte characters.
+  return ElementType::named(typestr).value_or(
+      ElementType{kDLOpaqueHandle, typestr[1] == 'U' ? 4 * size : size});
+}
+
 StridedView from_interface(py::handle object, const py::dict& interface,
                            const std::optional<Stream>& stream) {
   const auto entry = [&](const char* key) { return interface.attr("get")(key); };
@@ -102,9 +112,7 @@ StridedView from_interface(py::handle object, const py::dict& interface,
                    .device = {kDLCUDA, 0},
                    .owner = keep(object)};
   std::tie(view.address, view.readonly) = interface["data"].cast<std::pair<std::uintptr_t, bool>>();
-  const py::str typestr = interface["typestr"];
-  view.type = ElementType::named(typestr).value_or(ElementType{
-      kDLOpaqueHandle, py::int_(typestr[py::slice(2, std::nullopt, std::nullopt)].cast<py::object>())});
+  view.type = read_typestr(py::str(interface["typestr"]));
   view.make_dense();
   if (!entry("strides").is_none()) view.strides = entry("strides").cast<std::vector<std::int64_t>>();
   if (view.strides.size() != view.shape.size())
@@ -187,7 +195,24 @@ std::optional<ArrayAddress> protocol_address(py::handle object) {
   }
   if (PyObject_CheckBuffer(object.ptr()) != 0 || !py::hasattr(object, "__dlpack__")) return std::nullopt;
   const StridedView view = from_dlpack(object, std::nullopt);
-  return ArrayAddress{view.address, view.device};
+  return ArrayAddress{view.address, view.device, view.owner};
+}
+
+std::optional<Buffer> ImplicitFrom<Buffer>::convert(py::handle object) {
+  auto array = exchanged_address(object.ptr());
+  if (!array) array = protocol_address(object);
+  if (!array || !is_device_accessible(array->device)) return std::nullopt;
+  const StridedView view = view_of(object, std::nullopt);
+  std::int64_t bytes = view.type.size;
+  for (std::size_t i = view.shape.size(); i-- > 0; bytes *= view.shape[i]) {
+    if (view.shape[i] > 1 && bytes != 0 && view.strides[i] != bytes)
+      throw ArgumentError("a GPU array stands for a buffer only if it is row-major with no gaps");
+  }
+  const DLDeviceType type = view.device.device_type;
+  const MemoryKind host_kind = type == kDLCUDAHost ? MemoryKind::pinned : MemoryKind::managed;
+  const Context context = without_gil([&] { return Device{view.device.device_id}.context(); });
+  return Buffer::borrow(context, view.address, static_cast<std::size_t>(bytes), view.owner,
+                        type == kDLCUDA ? MemoryKind::device : host_kind);
 }
 
 }  // namespace culite::python

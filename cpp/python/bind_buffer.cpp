@@ -19,8 +19,12 @@ class OtherSide {
       buffer = Native<Buffer>::value(object.ptr());
       return;
     }
+    if (auto array = ImplicitFrom<Buffer>::convert(object)) {
+      buffer = *std::move(array);
+      return;
+    }
     const HostBytes& host = host_.emplace(object, flags | PyBUF_C_CONTIGUOUS | PyBUF_FORMAT);
-    if (host.view().format != nullptr && std::string_view(host.view().format) == "O") {
+    if (host.holds_objects()) {
       throw ArgumentError("an array of Python objects cannot be copied as bytes");
     }
     buffer = Buffer::borrow(self.context(), as_integer(host.bytes().data()), host.bytes().size(),

@@ -51,6 +51,7 @@ Fields<Struct>& add_shape_fields(Fields<Struct>&& fields) {
 
 }  // namespace
 
+// NOLINTBEGIN(bugprone-macro-parentheses,bugprone-unused-raii): the macros chain calls on a temporary
 #define STRUCT(name, fields)             \
   {                                      \
     using Struct = name;                 \
@@ -85,5 +86,6 @@ void bind_driver_structs(py::module_& scope) {
   STRUCT_WITH(add_shape_fields, CUDA_KERNEL_NODE_PARAMS, FIELD(func) FIELD(kernelParams) FIELD(extra))
   // clang-format on
 }
+// NOLINTEND(bugprone-macro-parentheses,bugprone-unused-raii)
 
 }  // namespace culite::python

@@ -10,9 +10,11 @@ using namespace py::literals;
 constexpr std::size_t small_capacity = 512;
 constexpr std::size_t largest_capacity = 32768 + 64;
 
-/// What keeps the memory behind a launch's arguments valid, even if a buffer is closed.
-std::vector<Owner> owners_of(std::span<PyObject* const> arguments) {
+/// Packs the arguments, and returns what keeps the memory behind them valid, even if a buffer is closed.
+[[gnu::noinline]] std::vector<Owner> pack_and_keep(const Launcher& launcher,
+                                                   std::span<PyObject* const> arguments, std::byte* packed) {
   std::vector<Owner> owners;
+  launcher.packer.pack(arguments, packed, &owners);
   for (PyObject* argument : arguments) {
     if (Py_TYPE(argument) == Native<Buffer>::type) {
       owners.push_back(Native<Buffer>::value(argument).owner());
@@ -23,19 +25,21 @@ std::vector<Owner> owners_of(std::span<PyObject* const> arguments) {
   return owners;
 }
 
-[[gnu::noinline]] void keep_for_graph(const Launcher& launcher, std::span<PyObject* const> arguments) {
+[[gnu::noinline]] void pack_for_graph(const Launcher& launcher, std::span<PyObject* const> arguments,
+                                      std::byte* packed) {
   detail::keep_if_captured(launcher.function.view().context, launcher.config.stream.get(),
-                           owners_of(arguments));
+                           pack_and_keep(launcher, arguments, packed));
 }
 
 template <std::size_t Capacity>
 [[gnu::always_inline]] inline void launch_within(const Launcher& launcher,
                                                  std::span<PyObject* const> arguments) {
   alignas(64) std::array<std::byte, Capacity> packed;
-  launcher.packer.pack(arguments, packed.data());
   launcher.stream.check_open();
   if (detail::any_capture()) [[unlikely]] {
-    keep_for_graph(launcher, arguments);
+    pack_for_graph(launcher, arguments, packed.data());
+  } else {
+    launcher.packer.pack(arguments, packed.data(), nullptr);
   }
   const WithoutGil unlocked;
   launcher.function.launch_packed(launcher.config, packed.data(), launcher.packer.bytes());
@@ -100,7 +104,7 @@ Launcher configure(const Function& function, const py::object& grid, const py::o
                    bool cooperative, bool programmatic) {
   LaunchStream stream;
   if (!stream_like.is_none()) {
-    stream.stream = to_stream(stream_like);
+    stream.stream = to_stream(stream_like, Context::borrow(function.view().context));
     if (Py_TYPE(stream_like.ptr()) == Native<Stream>::type) stream.object = stream_like;
   }
   const LaunchConfig config{to_dim3(grid, "grid"),
@@ -116,10 +120,10 @@ Launcher configure(const Function& function, const py::object& grid, const py::o
 BoundLauncher bind(const Launcher& launcher, const py::args& args) {
   const std::span arguments{PySequence_Fast_ITEMS(args.ptr()), args.size()};
   std::vector<std::byte> packed(launcher.packer.capacity());
-  launcher.packer.pack(arguments, packed.data());
+  std::vector<Owner> owners = pack_and_keep(launcher, arguments, packed.data());
   packed.resize(launcher.packer.bytes());
   return {launch_bound,
-          {launcher.function, launcher.config, std::move(packed), owners_of(arguments)},
+          {launcher.function, launcher.config, std::move(packed), std::move(owners)},
           launcher.stream};
 }
 

@@ -6,22 +6,34 @@ namespace {
 
 using namespace py::literals;
 
-Stream borrow_handle(std::uintptr_t handle, py::handle lender) {
+Stream borrow_handle(std::uintptr_t handle, py::handle lender, const Context& context) {
   Owner owner = keep(lender);
   const WithoutGil unlocked;
-  return Stream::borrow(reinterpret_cast<CUstream>(handle), std::move(owner));
+  return Stream::borrow(reinterpret_cast<CUstream>(handle), std::move(owner), context);
 }
 
-Stream borrow(const py::object& stream) {
-  if (py::isinstance<py::int_>(stream)) return borrow_handle(stream.cast<std::uintptr_t>(), stream);
-  return to_stream(stream);
+std::optional<Stream> borrow_by_protocol(py::handle object, const Context& context) {
+  py::object answer = py::getattr(object, "__cuda_stream__", py::none());
+  if (answer.is_none()) return std::nullopt;
+  // It was an attribute in the protocol's first draft.
+  if (!py::isinstance<py::tuple>(answer)) answer = answer();
+  const auto [version, handle] = answer.cast<std::pair<int, std::uintptr_t>>();
+  if (version != 0)
+    throw ArgumentError("version " + std::to_string(version) + " of __cuda_stream__ is not known");
+  return borrow_handle(handle, object, context);
+}
+
+Stream borrow(const py::object& stream, const std::optional<Context>& context) {
+  const Context home = context.value_or(Context{});
+  return py::isinstance<py::int_>(stream) ? borrow_handle(stream.cast<std::uintptr_t>(), stream, home)
+                                          : to_stream(stream, home);
 }
 
 void wait(const Stream& self, const py::object& what) {
   if (Py_TYPE(what.ptr()) == Native<Event>::type) {
     return without_gil([&self, event = Native<Event>::value(what.ptr())] { self.wait(event); });
   }
-  without_gil([&self, other = to_stream(what)] { self.wait(other); });
+  without_gil([&self, other = to_stream(what, self.context())] { self.wait(other); });
 }
 
 void add_callback(const Stream& self, const py::function& function) {
@@ -30,25 +42,24 @@ void add_callback(const Stream& self, const py::function& function) {
 
 Graph capture(const Stream& self, const py::function& submit) {
   const WithoutGil unlocked;
-  return self.capture([&submit] {
-    const py::gil_scoped_acquire locked;
-    submit();
+  return self.capture([&] {
+    std::optional<py::error_already_set> failure;
+    restore_thread(unlocked.thread());
+    if (!py::reinterpret_steal<py::object>(call_or_park(submit.ptr()))) failure.emplace();
+    PyEval_SaveThread();
+    if (failure) throw *std::move(failure);
   });
 }
 
 }  // namespace
 
 std::optional<Stream> ImplicitFrom<Stream>::convert(py::handle object) {
-  if (!py::hasattr(object, "__cuda_stream__")) return std::nullopt;
-  const auto [version, handle] = object.attr("__cuda_stream__")().cast<std::pair<int, std::uintptr_t>>();
-  if (version != 0)
-    throw ArgumentError("version " + std::to_string(version) + " of __cuda_stream__ is not known");
-  return borrow_handle(handle, object);
+  return borrow_by_protocol(object, {});
 }
 
-Stream to_stream(py::handle object) {
+Stream to_stream(py::handle object, const Context& context) {
   if (Py_TYPE(object.ptr()) == Native<Stream>::type) return Native<Stream>::value(object.ptr());
-  if (auto converted = ImplicitFrom<Stream>::convert(object)) return *converted;
+  if (auto borrowed = borrow_by_protocol(object, context)) return *borrowed;
   throw ArgumentError(std::string("a stream must be a culite.Stream or have __cuda_stream__, which ") +
                       Py_TYPE(object.ptr())->tp_name + " has not; Stream.borrow wraps a raw handle");
 }
@@ -56,7 +67,7 @@ Stream to_stream(py::handle object) {
 void bind_stream(py::module_& scope) {
   NativeClass<Stream>(scope, "A queue of work on one context.")
       .def_static(
-          "borrow", borrow, "stream"_a,
+          "borrow", borrow, "stream"_a, "context"_a = py::none(),
           "Wrap another library's stream: a handle, or an object with __cuda_stream__, which is kept alive.")
       .def("__cuda_stream__", [](const Stream& self) { return std::pair{0, as_integer(self.get())}; })
       .property("handle", [](const Stream& self) { return as_integer(self.get()); })

@@ -16,6 +16,15 @@ inline void restore_thread(PyThreadState* thread) noexcept {
   }
 }
 
+/// Calls into Python, which may end the thread in the same way at any point.
+inline PyObject* call_or_park(PyObject* callable) noexcept {
+  try {
+    return PyObject_CallNoArgs(callable);
+  } catch (...) {
+    for (;;) pause();
+  }
+}
+
 /// Releases the GIL for a scope. Every driver call that can block, or wait for a lock that a
 /// blocked call holds, runs inside one.
 class WithoutGil {
@@ -24,6 +33,8 @@ class WithoutGil {
   WithoutGil(const WithoutGil&) = delete;
   WithoutGil& operator=(const WithoutGil&) = delete;
   ~WithoutGil() { restore_thread(thread_); }
+
+  [[nodiscard]] PyThreadState* thread() const noexcept { return thread_; }
 
  private:
   PyThreadState* thread_;

@@ -23,6 +23,17 @@ class HostBytes {
     return {static_cast<std::byte*>(view_.buf), static_cast<std::size_t>(view_.len)};
   }
 
+  /// Whether any field is a reference to a Python object. Needs PyBUF_FORMAT.
+  [[nodiscard]] bool holds_objects() const {
+    // The names of fields stand between colons.
+    bool in_name = false;
+    for (const char* code = view_.format; code != nullptr && *code != '\0'; ++code) {
+      in_name = in_name != (*code == ':');
+      if (!in_name && *code == 'O') return true;
+    }
+    return false;
+  }
+
  private:
   Py_buffer view_{};
 };

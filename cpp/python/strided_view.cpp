@@ -51,7 +51,8 @@ ElementType ElementType::of_format(std::string_view format, std::int64_t size) {
   if (format == "?") return {kDLBool, size};
   if (format.find_first_of("bhilqnc") == 0) return {kDLInt, size};
   if (format.find_first_of("BHILQN") == 0) return {kDLUInt, size};
-  return {format.find_first_of("efd") == 0 ? kDLFloat : kDLOpaqueHandle, size};
+  if (format.find_first_of("efd") == 0) return {kDLFloat, size};
+  return {kDLOpaqueHandle, size};
 }
 
 std::string ElementType::name() const {
@@ -73,7 +74,7 @@ void StridedView::make_dense() {
 
 void bind_strided_view(py::module_& scope) {
   NativeClass<StridedView> type(scope, "Any CPU or GPU array, without a copy. It keeps the memory alive.");
-  add_exports(type, [](const StridedView& self) -> const StridedView& { return self; })
+  add_exports(type, [](const StridedView& self) { return self; })
       .init(
           [](const py::object& array, const std::optional<Stream>& stream) { return view_of(array, stream); },
           "array"_a, "stream"_a = py::none())

@@ -61,6 +61,8 @@ StridedView view_of(py::handle object, const std::optional<Stream>& stream);
 struct ArrayAddress {
   std::uintptr_t address;
   DLDevice device;
+  /// Set where the address is valid only while this export lasts.
+  Owner owner;
 };
 
 /// Through the C exchange table of DLPack, where the object's type has one. Orders no streams.

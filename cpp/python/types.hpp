@@ -32,7 +32,14 @@ struct ImplicitFrom<Stream> {
 };
 
 /// A culite stream, or one borrowed through `__cuda_stream__`. Throws ArgumentError for anything else.
-Stream to_stream(py::handle object);
+/// A default stream is taken to be that of `context`.
+Stream to_stream(py::handle object, const Context& context);
+
+/// A buffer parameter takes any dense GPU array, which the buffer then keeps alive.
+template <>
+struct ImplicitFrom<Buffer> {
+  static std::optional<Buffer> convert(py::handle object);
+};
 
 /// A context parameter takes a device, for its primary context.
 template <>

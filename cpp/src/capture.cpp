@@ -80,7 +80,6 @@ bool detail::keep_callback_if_captured(CUstream stream, const Owner& callback) {
   const auto found = captures().open.find(*id);
   GraphState& state = found == captures().open.end() ? captures().foreign : found->second;
   state.owners.push_back(callback);
-  state.has_callbacks = true;
   return true;
 }
 

@@ -47,12 +47,14 @@ fs::path cache_folder() {
   return home != nullptr && *home == '/' ? fs::path(home) / ".cache" / "culite" : fs::path();
 }
 
-/// Errs towards yes: every directive must name, in plain text, one of the given headers.
-bool may_include_files(std::string_view text, const CompileOptions& options) {
+/// Errs towards yes: wherever the word stands, the name of a given header must follow.
+bool may_include_files(std::string spliced, const CompileOptions& options) {
+  std::erase(spliced, '\r');
+  for (std::size_t at = spliced.find("\\\n"); at != std::string::npos; at = spliced.find("\\\n", at))
+    spliced.erase(at, 2);
+  const std::string_view text = spliced;
   constexpr std::string_view word = "include";
   for (std::size_t at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
-    const std::string_view before = text.substr(0, text.substr(0, at).find_last_not_of(" \t") + 1);
-    if (!before.ends_with('#') && !before.ends_with("__has_") && !before.ends_with("*/")) continue;
     const std::string_view rest =
         text.substr(std::min(text.find_first_not_of(" \t", at + word.size()), text.size()));
     if (!rest.starts_with('<') && !rest.starts_with('"')) return true;

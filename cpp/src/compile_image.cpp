@@ -89,6 +89,8 @@ Image run_nvrtc(const std::string& source, const CompileOptions& options, ImageF
   image.code = output(program, api.nvrtcGetCUBINSize, api.nvrtcGetCUBIN);
   // A virtual architecture gives no cubin.
   if (image.code.empty()) image.code = image.ptx;
+  if (image.code.empty())
+    throw CompileError("NVRTC gave no code for these options; for LTO-IR, set the format", image.log);
   return image;
 }
 

@@ -6,6 +6,7 @@
 #include "culite/buffer.hpp"
 #include "culite/context_scope.hpp"
 #include "culite/event.hpp"
+#include "culite/primary_context.hpp"
 
 namespace culite {
 namespace {
@@ -27,6 +28,15 @@ void ContextScope::pop() noexcept {
   try {
     CUcontext popped = nullptr;
     driver::cuCtxPopCurrent(&popped);
+  } catch (...) {
+    detail::report_release_failure();
+  }
+}
+
+void PrimaryContext::Release::failed() const noexcept {
+  try {
+    if (!detail::in_host_callback()) throw;
+    detail::defer(detail::own([held = device] { driver::cuDevicePrimaryCtxRelease(held); }));
   } catch (...) {
     detail::report_release_failure();
   }

@@ -5,7 +5,6 @@
 
 #include "allocation_scope.hpp"
 #include "culite/error.hpp"
-#include "culite/event.hpp"
 #include "graph_state.hpp"
 #include "launch_attributes.hpp"
 #include "transfer.hpp"
@@ -14,12 +13,14 @@ namespace culite {
 
 struct detail::ExecutableState {
   Graph source;
-  /// Recorded after each launch of a graph with callbacks, which must not be freed before they ran.
-  Event finished;
 
   std::mutex mutex;
-  Graph updated_from;
-  std::map<CUgraphNode, Owner> updated_launches;
+  /// The driver runs the launches of one graph in order, so the last stream stands for them all.
+  Stream last_stream;
+  /// What updates brought, by node; under no node for a whole graph.
+  std::map<CUgraphNode, Owner> updates;
+  /// What updates replaced, which a launch may still be using.
+  std::vector<Owner> retired;
 };
 
 namespace {
@@ -56,9 +57,29 @@ GraphNode add_node(const Graph& graph, const Entry& entry, const Graph::After& a
   return node;
 }
 
-/// Only a callback needs the wait: the driver itself keeps what a running graph uses.
-void wait_for_callbacks(const detail::ExecutableState& state) {
-  if (state.finished) state.finished.synchronize();
+/// Waiting for a stream that is being captured would ruin the capture.
+bool wait_for_launches(const Stream& stream) {
+  if (stream && stream.capturing()) return false;
+  if (stream) stream.synchronize();
+  return true;
+}
+
+/// Runs `update`, then keeps `owner` in place of what the node, or else the whole graph, had.
+template <class Update>
+void apply_update(const ExecutableGraph& executable, CUgraphNode node, Owner owner, const Update& update) {
+  // Waiting at every update would stall a loop that updates and launches.
+  constexpr std::size_t most_retired = 256;
+  detail::ExecutableState& state = *executable.view().state;
+  const ContextScope scope{executable.view().context};
+  std::vector<Owner> finished;
+  const std::scoped_lock lock{state.mutex};
+  if (state.retired.size() >= most_retired && wait_for_launches(state.last_stream))
+    finished.swap(state.retired);
+  update();
+  for (auto& [updated, kept] : state.updates) {
+    if (kept && (node == nullptr || updated == node)) state.retired.push_back(std::exchange(kept, nullptr));
+  }
+  state.updates[node] = std::move(owner);
 }
 
 }  // namespace
@@ -113,17 +134,16 @@ GraphNode Graph::add_callback(std::function<void()> function, const After& after
   if (!function) throw ArgumentError("the callback is empty");
   const auto callback = std::make_shared<detail::Callback>(std::move(function));
   const CUDA_HOST_NODE_PARAMS params{detail::run_kept_callback, callback.get()};
-  view().state->has_callbacks = true;
   return add_node(*this, driver::cuGraphAddHostNode, after, callback, &params);
 }
 
 GraphNode Graph::add_graph(const Graph& child, const After& after) {
-  view().state->has_callbacks |= child.view().state->has_callbacks;
   // Its owners, not the child itself: two graphs that were added to each other must still be freed.
   return add_node(*this, driver::cuGraphAddChildGraphNode, after, detail::hold(child.view().state->owners),
                   child.get());
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the graph
 GraphNode Graph::add_empty(const After& after) {
   return add_node(*this, driver::cuGraphAddEmptyNode, after, nullptr);
 }
@@ -143,13 +163,12 @@ ExecutableGraph Graph::instantiate() const {
   const Context context = Context::borrow(view().context);
   const auto state = std::make_shared<detail::ExecutableState>();
   state->source = *this;
-  if (view().state->has_callbacks) state->finished = context.event();
   const detail::AllocationScope scope{context.get()};
   CUgraphExec executable = nullptr;
   driver::cuGraphInstantiateWithFlags(&executable, get(), 0);
   return {{executable, context.get(), state.get()}, detail::own_allocation(context, [executable, state] {
             try {
-              wait_for_callbacks(*state);
+              wait_for_launches(state->last_stream);
             } catch (...) {
               detail::report_release_failure();
             }
@@ -157,36 +176,35 @@ ExecutableGraph Graph::instantiate() const {
           })};
 }
 
-void ExecutableGraph::launch(StreamRef stream) const {
+void ExecutableGraph::launch(const Stream& stream) const {
+  detail::ExecutableState& state = *view().state;
   const ContextScope scope{view().context};
+  Stream previous;
+  const std::scoped_lock lock{state.mutex};
   driver::cuGraphLaunch(get(), stream.get());
-  // The driver runs the launches of one graph in order, so the last event stands for them all.
-  if (const Event& finished = view().state->finished) finished.record(stream);
+  if (!state.last_stream || state.last_stream.get() != stream.get())
+    previous = std::exchange(state.last_stream, stream);
 }
 
 void ExecutableGraph::update(GraphNode node, const BoundLaunch& launch) const {
+  if (launch.config().extended()) {
+    throw ArgumentError(
+        "an update cannot change a node's cluster, cooperative or programmatic settings: bind without them");
+  }
   const KernelNodeParams params{launch};
-  Owner kept = detail::hold(launch);
-  const ContextScope scope{view().context};
-  const std::scoped_lock lock{view().state->mutex};
-  driver::cuGraphExecKernelNodeSetParams.about(
-      [] { return "the node must be a kernel node of the graph that was instantiated"; }, get(), node.raw,
-      params.get());
-  view().state->updated_launches[node.raw].swap(kept);
+  apply_update(*this, node.raw, detail::hold(launch), [&] {
+    driver::cuGraphExecKernelNodeSetParams.about(
+        [] { return "the node must be a kernel node of the graph that was instantiated"; }, get(), node.raw,
+        params.get());
+  });
 }
 
 void ExecutableGraph::update_from(const Graph& graph) const {
-  detail::ExecutableState& state = *view().state;
-  Graph kept = graph;
-  std::map<CUgraphNode, Owner> replaced;
-  const ContextScope scope{view().context};
-  wait_for_callbacks(state);
-  const std::scoped_lock lock{state.mutex};
-  CUgraphExecUpdateResultInfo result{};
-  driver::cuGraphExecUpdate.about([] { return "the graph must have the same nodes and edges"; }, get(),
-                                  graph.get(), &result);
-  std::swap(state.updated_from, kept);
-  state.updated_launches.swap(replaced);
+  apply_update(*this, nullptr, graph.owner(), [&] {
+    CUgraphExecUpdateResultInfo result{};
+    driver::cuGraphExecUpdate.about([] { return "the graph must have the same nodes and edges"; }, get(),
+                                    graph.get(), &result);
+  });
 }
 
 }  // namespace culite

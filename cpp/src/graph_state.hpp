@@ -12,7 +12,6 @@ namespace culite::detail {
 /// What a graph, or a capture on its way to being one, keeps alive.
 struct GraphState {
   std::vector<Owner> owners;
-  bool has_callbacks = false;
 };
 
 using Callback = std::function<void()>;

@@ -14,10 +14,17 @@ Stream::Stream(const Context& context, StreamOptions options) {
       Stream({stream, context.get()}, detail::own([stream, context] { driver::cuStreamDestroy(stream); }));
 }
 
-Stream Stream::borrow(CUstream stream, Owner lender) {
-  CUcontext context = nullptr;
-  driver::cuStreamGetCtx(stream, &context);
-  return {{stream, context}, detail::hold(Context::borrow(context), std::move(lender))};
+Stream Stream::borrow(CUstream stream, Owner lender, const Context& context) {
+  Context home = context;
+  if (stream != nullptr && stream != CU_STREAM_LEGACY && stream != CU_STREAM_PER_THREAD) {
+    CUcontext own = nullptr;
+    driver::cuStreamGetCtx(stream, &own);
+    home = Context::borrow(own);
+  }
+  if (!home) home = Context::current();
+  // As in the CUDA runtime, whose default streams these usually are.
+  if (!home) home = Device{0}.context();
+  return {{stream, home.get()}, detail::hold(home, std::move(lender))};
 }
 
 void Stream::synchronize() const {

@@ -102,11 +102,10 @@ TensorMap TensorMap::im2col_wide(const Buffer& buffer, TensorLayout layout, cons
   TensorMap made{buffer};
   const ContextScope scope{buffer.view().context};
   driver::cuTensorMapEncodeIm2colWide.about(
-      [] { return "a wide im2col map needs compute capability 10.0 and a swizzle"; }, &made.map_, layout.type,
-      rank, buffer.data(), layout.sizes.data(), layout.strides.data(), box.lower_corner[0],
-      box.upper_corner[0], box.channels, box.pixels, layout.element_strides.data(), layout.interleave,
-      w128 ? CU_TENSOR_MAP_IM2COL_WIDE_MODE_W128 : CU_TENSOR_MAP_IM2COL_WIDE_MODE_W, layout.swizzle,
-      layout.l2_promotion, layout.fill);
+      limits, &made.map_, layout.type, rank, buffer.data(), layout.sizes.data(), layout.strides.data(),
+      box.lower_corner[0], box.upper_corner[0], box.channels, box.pixels, layout.element_strides.data(),
+      layout.interleave, w128 ? CU_TENSOR_MAP_IM2COL_WIDE_MODE_W128 : CU_TENSOR_MAP_IM2COL_WIDE_MODE_W,
+      layout.swizzle, layout.l2_promotion, layout.fill);
   return made;
 #else
   throw LibraryError(

@@ -64,7 +64,9 @@ Parameter read_type(std::string_view text) {
     } else if (word == "int") {
       is_int = true;
     } else if (word != "const" && word != "volatile") {
-      base += word.starts_with("std::") ? word.substr(5) : word;
+      const std::string longer = base + (word.starts_with("std::") ? word.substr(5) : word);
+      // A word that follows a whole built-in type is the parameter's name.
+      if (named.contains(longer) || word == "__int128" || (base.empty() && !sign && !is_int)) base = longer;
     }
   }
   const auto found = named.find(base);

@@ -7,7 +7,8 @@ function(culite_add_suite name)
 
   add_test(NAME ${name}_null COMMAND ${name}_tests --gtest_brief=1)
   add_test(NAME ${name}_gpu COMMAND ${name}_tests --gtest_brief=1 --skip-without-gpu)
-  set_tests_properties(${name}_null ${name}_gpu PROPERTIES ENVIRONMENT CULITE_CACHE_DIR=)
+  set_tests_properties(${name}_null ${name}_gpu PROPERTIES ENVIRONMENT CULITE_CACHE_DIR=
+                       FAIL_REGULAR_EXPRESSION "a release failed")
   set_tests_properties(${name}_null PROPERTIES ENVIRONMENT_MODIFICATION
     "LD_LIBRARY_PATH=path_list_prepend:${PROJECT_BINARY_DIR}/null;CUDA_VISIBLE_DEVICES=unset:")
   set_tests_properties(${name}_gpu PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)

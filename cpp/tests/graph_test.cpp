@@ -1,5 +1,7 @@
 #include <atomic>
 #include <chrono>
+#include <fstream>
+#include <sstream>
 #include <thread>
 
 #include "support.hpp"
@@ -76,6 +78,35 @@ TEST_F(Graphs, ArgumentsCanBeUpdated) {
   EXPECT_EQ(read_all<float>(y), std::vector{321.0F});
 }
 
+TEST_F(Graphs, ArgumentsOutliveTheLaunchesThatUseThem) {
+  const auto stream = device.stream();
+  const auto memory = device.allocate(4);
+  const Saxpy saxpy{load().function("saxpy")};
+  std::atomic<bool> ran = false;
+  int dropped_early = 0;
+  const auto lent = [&] {
+    const auto note = [&](const void* /*nothing*/) { dropped_early += static_cast<int>(!ran); };
+    return saxpy.bind({}, 1, culite::Buffer::borrow(device.context(), memory.address(), 4, {&ran, note}),
+                      memory, 0);
+  };
+  culite::Graph graph{device.context()};
+  const auto node = graph.add_kernel(lent());
+  auto executable = graph.instantiate();
+  graph.close();
+  executable.update(node, lent());
+  stream.add_callback([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    ran = true;
+  });
+  executable.launch(stream);
+  executable.update(node, lent());
+  EXPECT_THROW(executable.update(node, saxpy.bind({.cluster = 1}, 1, memory, memory, 0)),
+               culite::ArgumentError);
+  executable.close();
+  EXPECT_TRUE(ran);
+  EXPECT_EQ(dropped_early, 0);
+}
+
 TEST_F(Graphs, AnUpdateOfAnotherShapeIsRefused) {
   culite::Graph graph{device.context()};
   graph.add_empty();
@@ -100,12 +131,21 @@ TEST_F(Graphs, OtherStreamsJoinACapture) {
   EXPECT_EQ(read_all<int>(out), std::vector{6});
 }
 
-void allocate_and_free_every_kind(culite::Device device, const culite::Stream& stream) {
+bool under_compute_sanitizer() {
+  std::ostringstream mappings;
+  mappings << std::ifstream("/proc/self/maps").rdbuf();
+  return mappings.str().find("libsanitizer-") != std::string::npos;
+}
+
+/// Returns a module that it loaded.
+culite::Module allocate_and_free_every_kind(culite::Device device, const culite::Stream& stream) {
   (void)device.allocate(1U << 22U);
   (void)device.allocate_pinned(8);
   (void)device.allocate_managed(8);
   (void)stream.allocate(8);
-  (void)culite::Module(device.context(), test_image()).function("saxpy");
+  culite::Module loaded{device.context(), test_image()};
+  (void)loaded.function("saxpy");
+  return loaded;
 }
 
 TEST_F(Graphs, AllocatingDoesNotBreakACapture) {
@@ -127,7 +167,9 @@ TEST_F(Graphs, AllocatingDoesNotBreakAnotherLibrarysCapture) {
   auto earlier = stream.allocate(8);
   const culite::ContextScope scope{device.context().get()};
   driver::cuStreamBeginCapture(stream.get(), CU_STREAM_CAPTURE_MODE_GLOBAL);
-  EXPECT_NO_THROW(allocate_and_free_every_kind(device, stream));
+  auto loaded = allocate_and_free_every_kind(device, stream);
+  // The tool itself ruins a capture when a module is unloaded.
+  if (!under_compute_sanitizer()) loaded.close();
   earlier.close();
   CUgraph graph = nullptr;
   driver::cuStreamEndCapture(stream.get(), &graph);

@@ -44,7 +44,7 @@ TEST_F(LaunchModes, AClusterArrivesDirectlyAndThroughAGraph) {
   cluster_size(config, out);
   culite::Graph graph{device.context()};
   graph.add_kernel(cluster_size.bind(config, out.slice(4, 4)));
-  graph.instantiate().launch({});
+  graph.instantiate().launch(culite::Stream::borrow(nullptr));
   EXPECT_EQ(read_all<unsigned>(out), std::vector(2, on_null_driver() ? 0U : 2U));
 }
 

@@ -63,13 +63,11 @@ TEST_F(Lifetimes, ACallbackMayDropTheLastCopyOfAnObject) {
   EXPECT_TRUE(watched.expired());
 }
 
-TEST_F(Lifetimes, ExitWithLiveObjectsIsQuiet) {
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
-  const auto leave = [this] {
-    static const auto alive = make_everything(device);
-    std::exit(alive.empty() ? 1 : 0);
-  };
-  EXPECT_EXIT(leave(), testing::ExitedWithCode(0), testing::Eq(""));
+// These are destroyed after main, beside the driver's own shutdown. CTest fails the suite if that
+// crashes or reports.
+TEST(Exit, ObjectsMayStayAlive) {
+  static const auto alive = make_everything(culite::Device{0});
+  EXPECT_GT(alive.size(), 10U);
 }
 
 }  // namespace

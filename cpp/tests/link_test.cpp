@@ -50,7 +50,7 @@ TEST_F(Programs, ADeclaredSignatureAddsToWhatIsKnown) {
 
 TEST(TypeNames, CoverTheSpellingsOfC) {
   EXPECT_EQ(describe(culite::detail::read_type_list(
-                "unsigned, long unsigned int, signed char, short int, void (*)(int, int)")),
+                "unsigned n, long unsigned int, signed char c, short int, void (*)(int, int)")),
             "32-bit unsigned integer, 64-bit unsigned integer, 8-bit signed integer, 16-bit signed integer, "
             "pointer");
 }

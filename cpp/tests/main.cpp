@@ -6,9 +6,12 @@
 
 namespace {
 
+bool finished = false;
+
 /// A destructor that fails is a failure of the test in which it runs.
 void fail_test(const std::exception& error) noexcept {
-  ADD_FAILURE() << "a release failed: " << error.what();
+  std::printf("a release failed: %s\n", error.what());
+  if (!finished) ADD_FAILURE();
 }
 
 bool has_gpu() {
@@ -27,5 +30,7 @@ int main(int argc, char** argv) {
   if (std::find(argv, argv + argc, std::string_view("--skip-without-gpu")) != argv + argc && !has_gpu())
     return 77;
   culite::set_release_error_handler(fail_test);
-  return RUN_ALL_TESTS();
+  const int status = RUN_ALL_TESTS();
+  finished = true;
+  return status;
 }

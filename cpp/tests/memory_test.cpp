@@ -139,8 +139,8 @@ TEST_F(Memory, TensorMapsAreCheckedAgainstTheirBuffer) {
             CUDA_ERROR_INVALID_VALUE);
   culite::TensorLayout swizzled = image;
   swizzled.swizzle = CU_TENSOR_MAP_SWIZZLE_128B;
-  if (CUDA_VERSION < 12080 || device.compute_capability().major < 10) {
-    EXPECT_THROW(TensorMap::im2col_wide(buffer, swizzled, box), culite::Error);
+  if (CUDA_VERSION < 12080) {
+    EXPECT_THROW(TensorMap::im2col_wide(buffer, swizzled, box), culite::LibraryError);
   } else {
     EXPECT_NO_THROW(TensorMap::im2col_wide(buffer, swizzled, box));
   }

@@ -77,9 +77,11 @@ class ExecutableGraph
 
   [[nodiscard]] CUgraphExec get() const { return view().raw; }
 
-  void launch(StreamRef stream) const;
+  /// Keeps the stream, and waits for it before letting go of anything that a launch uses.
+  void launch(const Stream& stream) const;
 
   /// Gives a kernel node of the instantiated graph other arguments, or another grid, for later launches.
+  /// The node keeps its cluster and cooperative settings, so `launch` must have none.
   void update(GraphNode node, const BoundLaunch& launch) const;
   /// Takes all parameters from a graph of the same shape, such as a new capture of the same code.
   void update_from(const Graph& graph) const;

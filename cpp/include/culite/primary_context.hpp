@@ -32,9 +32,11 @@ class PrimaryContext {
       try {
         driver::cuDevicePrimaryCtxRelease(device);
       } catch (...) {
-        detail::report_release_failure();
+        failed();
       }
     }
+    /// The driver refuses calls from a host callback, so there the release is put off.
+    [[gnu::cold]] void failed() const noexcept;
   };
 
   static CUcontext retain(Device device) {

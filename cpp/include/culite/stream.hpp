@@ -15,8 +15,8 @@ class Stream : public Handle<detail::InContext<CUstream, "stream">> {
   explicit Stream(const Context& context, StreamOptions options = {});
 
   /// Wraps another library's stream, which culite never destroys. `lender` is kept alive with it.
-  /// A default stream's handle means that of the current context.
-  static Stream borrow(CUstream stream, Owner lender = nullptr);
+  /// A default stream's handle means that of `context`, else of the current one, else of device 0.
+  static Stream borrow(CUstream stream, Owner lender = nullptr, const Context& context = {});
 
   [[nodiscard]] CUstream get() const { return view().raw; }
   [[nodiscard]] Context context() const { return Context::borrow(view().context); }

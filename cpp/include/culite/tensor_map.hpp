@@ -38,7 +38,7 @@ class TensorMap {
  public:
   static TensorMap tiled(const Buffer& buffer, TensorLayout layout, const std::vector<std::uint32_t>& box);
   static TensorMap im2col(const Buffer& buffer, TensorLayout layout, const Im2colBox& box);
-  /// Needs compute capability 10.0. Throws LibraryError if culite was built before CUDA 12.8.
+  /// For kernels of compute capability 10.0. Throws LibraryError if culite was built before CUDA 12.8.
   static TensorMap im2col_wide(const Buffer& buffer, TensorLayout layout, const Im2colBox& box,
                                bool w128 = false);
 

@@ -79,6 +79,9 @@ def test_a_struct_arrives_from_ctypes_numpy_or_bytes(echo):
         ("i", ctypes.c_int.__ctype_be__(1), "does not take"),
         ("q", np.zeros(1), "is an array in CPU memory"),
         ("q", b"12345678", "is an array in CPU memory"),
+        ("q", np.array(5), "is an array in CPU memory"),
+        ("q", ctypes.pointer(ctypes.c_float()), "is a pointer to CPU memory"),
+        ("pair", np.array([None, None]), "is an array of Python objects"),
         ("q", "text", "is of type str"),
         ("i", None, "is None"),
         ("pair", b"short", "is a value of type 5-byte struct, which its 16-byte struct"),
@@ -130,6 +133,14 @@ def test_a_mangled_name_or_a_signature_gives_signs_and_pointers(device, declared
     assert kernel.parameters[:4] == ["32-bit unsigned integer", "32-bit signed integer", "bool", "pointer"]
     right = [2**32 - 1, -(2**31), True, 0, -1]
     kernel.configure(1, 1)(*right)
-    for index, wrong in [(0, -1), (1, 2**31), (2, 2), (3, -1), (4, 2**63), (4, device.allocate(8))]:
+    for index, wrong in [
+        (0, -1),
+        (1, 2**31),
+        (2, 2),
+        (3, -1),
+        (3, True),
+        (4, 2**63),
+        (4, device.allocate(8)),
+    ]:
         with pytest.raises(culite.ArgumentError, match=f"argument {index + 1} is"):
             kernel.configure(1, 1)(*right[:index], wrong, *right[index + 1 :])

@@ -140,3 +140,38 @@ print(tensor.tolist(), view.shape, view.strides, view.dtype, view.device)
 """)
         == "[[0.0, 0.0, 0.0], [0.0, 5.0, 0.0]] (3, 2) (4, 12) float32 0"
     )
+
+
+@pytest.mark.parametrize(("typestr", "dtype"), [("<i1", "int8"), ("<U4", "V16"), ("<M8[ns]", "V8")])
+def test_the_interfaces_type_strings(device, typestr, dtype):
+    given = OnlyInterface(device.allocate(16))
+    given.__cuda_array_interface__ |= {"typestr": typestr, "shape": (1,), "strides": None}
+    assert culite.StridedView(given).dtype == dtype
+
+
+def test_a_dense_gpu_array_stands_for_a_buffer(device):
+    source, target, result = device.allocate(4), device.allocate(4), bytearray(4)
+    source.copy_from(b"abcd")
+    given = OnlyInterface(source.view("int8", (2, 2)))
+    target.copy_from(given)
+    target.copy_to(result)
+    assert result == b"abcd"
+    given.__cuda_array_interface__["strides"] = (1, 2)
+    with pytest.raises(culite.ArgumentError, match="row-major"):
+        target.copy_from(given)
+
+
+def test_a_bound_launch_keeps_memory_that_only_the_export_owns(device, module):
+    class Fresh:
+        def __dlpack_device__(self):
+            return 2, 0
+
+        def __dlpack__(self, **request):
+            buffer = device.allocate(8)
+            self.address = buffer.address
+            return buffer.__dlpack__(**request)
+
+    bound = module.kernel("shape").configure(1, 1).bind(fresh := Fresh())
+    assert culite.pointer_attributes(fresh.address) is not None
+    del bound
+    assert culite.pointer_attributes(fresh.address) is None

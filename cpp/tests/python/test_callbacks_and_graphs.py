@@ -94,3 +94,24 @@ def test_a_graph_of_nodes(device, module):
     graph.instantiate().launch(stream)
     stream.synchronize()
     assert seen == [[3] * 4]
+
+
+def test_exit_is_clean_with_a_daemon_inside_a_capture(run_python):
+    code = """
+import threading, time, culite
+stream, inside = culite.Device(0).stream(), threading.Event()
+def submit():
+    while True:
+        inside.set()
+        time.sleep(0)
+threading.Thread(target=stream.capture, args=[submit], daemon=True).start()
+print(inside.wait())
+"""
+    assert run_python(code) == "True"
+
+
+def test_a_callback_may_drop_a_primary_context_reference(device):
+    stream, held = device.stream(), [device.retain_primary_context()]
+    stream.add_callback(held.clear)
+    stream.synchronize()
+    assert held == []

@@ -55,10 +55,11 @@ def test_a_damaged_entry_is_a_miss(cache):
         assert entry.read_bytes() == whole
 
 
+@pytest.mark.parametrize("directive", ["# include", "%:include", "#\\\ninclude", "#inc\\\nlude"])
 @pytest.mark.parametrize("by_option", [False, True])
-def test_a_header_on_disk_is_never_stale(cache, tmp_path, by_option):
+def test_a_header_on_disk_is_never_stale(cache, tmp_path, directive, by_option):
     header = tmp_path / "disk.h"
-    source = f'# include "{header.name if by_option else header}"\n__device__ int value = N;'
+    source = f'{directive} "{header.name if by_option else header}"\n__device__ int value = N;'
     for value in (1234, 5678):
         header.write_text(f"#define N {value}")
         options = [f"-I{tmp_path}"] * by_option

@@ -18,7 +18,7 @@ def test_rows(device):
 
 def test_python_objects_and_plain_floats_are_not_bytes(device):
     with pytest.raises(culite.ArgumentError, match="Python objects"):
-        device.allocate(8).copy_from(np.array([None]))
+        device.allocate(8).copy_to(np.zeros(1, [("a", "O")]))
     with pytest.raises(culite.ArgumentError, match=r"numpy.float32\(1\), not 1.0"):
         device.allocate(8).fill(1.0)
 

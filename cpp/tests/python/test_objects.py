@@ -139,3 +139,15 @@ def test_the_plain_bindings_return_outputs_and_raise(device):
     assert driver.cuGetErrorName(driver.CUresult.CUDA_ERROR_NOT_READY) == "CUDA_ERROR_NOT_READY"
     with pytest.raises(culite.DriverError, match="cuMemAlloc failed with CUDA_ERROR_INVALID_CONTEXT"):
         driver.cuMemAlloc(8)
+
+
+@pytest.mark.parametrize("handle", [0, 1, 2])
+def test_a_default_stream_needs_no_current_context(device, module, handle):
+    class Default:
+        __cuda_stream__ = (0, handle)
+
+    module.kernel("nothing").configure(1, 1, Default())()
+    device.stream().wait(Default())
+    assert culite.Stream.borrow(handle).context == device.context()
+    with culite.Context.create(device) as other:
+        assert culite.Stream.borrow(handle, other).context == other
