@@ -141,8 +141,19 @@ StridedView from_buffer_protocol(py::handle object) {
           .owner = keep(memory)};
 }
 
+/// None where there is none. A plain getattr would build an AttributeError, for 700 ns, at every
+/// launch with a struct or a NumPy scalar.
 py::object interface_of(py::handle object) {
-  return py::getattr(object, "__cuda_array_interface__", py::none());
+  static PyObject* const name = PyUnicode_InternFromString("__cuda_array_interface__");
+  PyObject* found = nullptr;
+#if PY_VERSION_HEX >= 0x030D0000
+  const int status = PyObject_GetOptionalAttr(object.ptr(), name, &found);
+#else
+  const int status = _PyObject_LookupAttr(object.ptr(), name, &found);
+#endif
+  if (status < 0) throw py::error_already_set();
+  if (found == nullptr) return py::none();
+  return py::reinterpret_steal<py::object>(found);
 }
 
 StridedView read_array(py::handle object, const std::optional<Stream>& stream) {

@@ -130,6 +130,7 @@ GraphNode Graph::add_fill_bytes(const Buffer& buffer, std::span<const std::byte>
   return add_node(*this, driver::cuGraphAddMemsetNode, after, buffer.owner(), &fill, view().context);
 }
 
+// NOLINTBEGIN(readability-make-member-function-const): they change the graph
 GraphNode Graph::add_callback(std::function<void()> function, const After& after) {
   if (!function) throw ArgumentError("the callback is empty");
   const auto callback = std::make_shared<detail::Callback>(std::move(function));
@@ -143,10 +144,10 @@ GraphNode Graph::add_graph(const Graph& child, const After& after) {
                   child.get());
 }
 
-// NOLINTNEXTLINE(readability-make-member-function-const): it changes the graph
 GraphNode Graph::add_empty(const After& after) {
   return add_node(*this, driver::cuGraphAddEmptyNode, after, nullptr);
 }
+// NOLINTEND(readability-make-member-function-const)
 
 std::vector<GraphNode> Graph::nodes() const {
   std::size_t count = 0;

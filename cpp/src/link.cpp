@@ -100,6 +100,8 @@ Image link(const std::vector<Image>& inputs, const LinkOptions& options) {
   }
   for (const auto& option : options.options) flags.push_back(option.c_str());
 
+  // The linker keeps pointers to these, for its messages.
+  std::vector<std::string> names(inputs.size());
   Linker linker;
   const Api& call = linker.functions;
   linker.check(call.nvJitLinkCreate(&linker.handle, static_cast<std::uint32_t>(flags.size()), flags.data()),
@@ -107,7 +109,7 @@ Image link(const std::vector<Image>& inputs, const LinkOptions& options) {
   Image linked;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const Image& input = inputs[i];
-    const std::string name = "image " + std::to_string(i + 1);
+    const std::string& name = names[i] = "image " + std::to_string(i + 1);
     const nvJitLinkInputType type = type_of(input);
     const std::size_t size = input.code.size() + (type == NVJITLINK_INPUT_PTX ? 1 : 0);
     linker.check(call.nvJitLinkAddData(linker.handle, type, input.code.c_str(), size, name.c_str()),
