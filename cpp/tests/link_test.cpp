@@ -7,6 +7,18 @@ namespace {
 using culite::ImageFormat;
 using Programs = CuliteTest;
 
+/// nvJitLink leaks its own pools when a link fails, although its handle is destroyed.
+struct IgnoreLeaks {
+  IgnoreLeaks() { call("__lsan_disable"); }
+  IgnoreLeaks(const IgnoreLeaks&) = delete;
+  IgnoreLeaks& operator=(const IgnoreLeaks&) = delete;
+  ~IgnoreLeaks() { call("__lsan_enable"); }
+
+  static void call(const char* name) {
+    if (void* function = dlsym(RTLD_DEFAULT, name)) reinterpret_cast<void (*)()>(function)();
+  }
+};
+
 std::string describe(const std::vector<culite::Parameter>& parameters) {
   std::string text;
   for (const auto& parameter : parameters) text.append(text.empty() ? "" : ", ").append(parameter.describe());
@@ -68,6 +80,7 @@ TEST_F(Programs, EveryFormatLinksAndKeepsItsTypes) {
     const auto out = buffer_of<int>({0});
     linked.kernel<float, int*>("k")({}, 2, out);
     EXPECT_EQ(read_all<int>(out), std::vector{on_null_driver() ? 0 : 42});
+    const IgnoreLeaks of_the_failed_link;
     EXPECT_CONTAINS(message_of<culite::CompileError>([&] { culite::link({first}, {options.architecture}); }),
                     "_Z1fv");
   }
