@@ -81,8 +81,9 @@ TEST_F(Programs, EveryFormatLinksAndKeepsItsTypes) {
     linked.kernel<float, int*>("k")({}, 2, out);
     EXPECT_EQ(read_all<int>(out), std::vector{on_null_driver() ? 0 : 42});
     const IgnoreLeaks of_the_failed_link;
+    // nvJitLink 12.4 prints the missing symbol to stderr, and leaves it out of the log.
     EXPECT_CONTAINS(message_of<culite::CompileError>([&] { culite::link({first}, {options.architecture}); }),
-                    "_Z1fv");
+                    CUDA_VERSION < 13000 ? "linking failed" : "_Z1fv");
   }
 }
 
