@@ -45,12 +45,16 @@ def unsteadiness(samples: Sequence[Samples]) -> list[str]:
     ]
 
 
-def overhead(processes: Sequence[Samples], path: str, baseline: str) -> Estimate:
-    """Return the mean, over processes, of the median difference within a round."""
-    differences = [
+def _differences(processes: Sequence[Samples], path: str, baseline: str) -> list[float]:
+    """Return, for each process, the median difference within a round."""
+    return [
         _stats.median([a - b for a, b in zip(net_times(one, path), net_times(one, baseline), strict=True)])
         for one in processes
     ]
+
+
+def overhead(processes: Sequence[Samples], path: str, baseline: str) -> Estimate:
+    differences = _differences(processes, path, baseline)
     return Estimate(*(round(value, 3) for value in _stats.mean_interval(differences)))
 
 
@@ -74,6 +78,8 @@ def _row(case: Case, path: str, processes: Sequence[Samples], found: Measurement
         revision=case.revision,
         argument=found.arguments[key],
         note=suite.note_of(case, path),
+        values=_levels(processes, path),
+        overheads=[] if path == DRIVER else _differences(processes, path, DRIVER),
     )
 
 

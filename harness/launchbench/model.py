@@ -15,6 +15,21 @@ class Estimate:
 
 
 @dataclass(frozen=True)
+class Distribution:
+    """Single calls, from all processes. The times are nanoseconds, and include `timer`."""
+
+    calls: int
+    timer: float
+    """The median time of a call that does nothing."""
+    p50: float
+    p99: float | None
+    p999: float | None
+    """A percentile is None where there are too few calls to tell it."""
+    quantiles: list[list[float]] = field(default_factory=list)
+    """Pairs of a fraction of the calls and the time that it stays within, rising."""
+
+
+@dataclass(frozen=True)
 class Row:
     """One case on one path."""
 
@@ -37,6 +52,17 @@ class Row:
     """How the arguments are given."""
     note: str | None = None
     """How the path's driver calls differ from the baseline's."""
+    metric: str = "time"
+    """What `unit` measures, such as "time" or "instructions"."""
+    values: list[float] = field(default_factory=list)
+    """What `median` is the median of: one for each process, or each repetition of an imported row."""
+    overheads: list[float] = field(default_factory=list)
+    """What `overhead` is the mean of: one for each process."""
+    calls: dict[str, float] | None = None
+    """Driver calls in one operation, by function. None where they were not counted."""
+    distribution: Distribution | None = None
+    per_second: float | None = None
+    """Launches a second, where the case is a rate."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +84,19 @@ class Samples:
     batch: int
     times: dict[str, list[int]]
     """Nanoseconds for `batch` operations, by path or empty loop. An index is a round."""
+    own_batch: int | None = None
+    """Stands for `batch` in the times of a slow Python path and of its empty loop."""
+    histograms: dict[str, list[list[int]]] = field(default_factory=dict)
+    """Where single calls are timed: pairs of nanoseconds and a number of calls, by path or empty loop."""
+
+
+@dataclass(frozen=True)
+class BreakEven:
+    """The number of kernels from which a graph completes sooner than plain launches."""
+
+    path: str
+    nodes: int | None
+    """None if it never did."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +120,8 @@ class Environment:
     branch: str | None = None
     dirty: bool | None = None
     noise: list[str] = field(default_factory=list)
+    label: str | None = None
+    """The user's name for a build variant, which gets series of its own."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +130,22 @@ class Settings:
     quick: bool
     cpu: int
     seed: int
+    precision: float | None = None
+    max_time: float | None = None
+    filters: list[str] = field(default_factory=list)
+    paths: list[str] | None = None
+    """With `filters`, what the user narrowed the run to."""
+    plugins: list[str] = field(default_factory=list)
+    """The names of the plug-in files, without their folders."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where an imported run came from."""
+
+    format: str
+    name: str
+    digest: str
 
 
 @dataclass(frozen=True)
@@ -97,7 +154,10 @@ class Run:
     date: str
     seconds: float
     environment: Environment
-    settings: Settings
+    settings: Settings | None
+    """None for an imported run, which has a `source`."""
     results: list[Row]
     controls: list[Control]
     samples: list[Samples]
+    break_even: list[BreakEven] = field(default_factory=list)
+    source: Source | None = None

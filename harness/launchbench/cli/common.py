@@ -1,0 +1,46 @@
+"""The options and the output that commands share."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.text import Text
+
+from launchbench import runfile, table
+from launchbench.model import Run
+from launchbench.probe import DriverChoice
+
+out = Console(highlight=False, emoji=False)
+err = Console(highlight=False, emoji=False, stderr=True, soft_wrap=True)
+
+DEFAULT_STORE = Path("results")
+StoreOption = Annotated[Path, typer.Option("--store", metavar="DIR", help="The folder of run files.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on stdout.")]
+DriverOption = Annotated[DriverChoice, typer.Option(help="auto uses the null driver where there is no GPU.")]
+FilterOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--filter", metavar="GLOB", help="Only these cases, by group, name or both. May be repeated."
+    ),
+]
+PathsOption = Annotated[str | None, typer.Option(metavar="A,B", help="Only these paths, beside driver.")]
+
+
+def print_json(document: object) -> None:
+    print(json.dumps(document, indent=2, allow_nan=False))
+
+
+def print_run(run: Run, *, as_json: bool) -> None:
+    if as_json:
+        print_json(runfile.summary(run))
+    else:
+        table.print_run(run, out)
+
+
+def save_chart(run: Run, file: Path) -> None:
+    from launchbench import chart  # matplotlib takes most of a second to import.
+
+    chart.save(run, file)
+    err.print(Text(f"Chart: {file}"))
