@@ -1,0 +1,1 @@
+"""The history in a store, and the verdicts on it: compare, changes and check."""

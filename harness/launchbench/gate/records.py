@@ -1,0 +1,140 @@
+"""What compare, changes and check conclude. The field names are the keys of --json."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from launchbench.gate.keys import Cause, Track
+
+Verdict = Literal["slower", "faster", "same", "inconclusive"]
+"""`slower` means worse, whatever the unit."""
+
+
+@dataclass(frozen=True)
+class Onset:
+    """The two runs between which a series moved."""
+
+    run: str
+    date: str
+    commit: str | None
+    """These three are of the first run at the new level."""
+    previous_run: str
+    previous_commit: str | None
+    causes: list[Cause]
+
+
+@dataclass(frozen=True)
+class Level:
+    """A stretch of a series that holds no step."""
+
+    first: int
+    last: int
+    """Indices of the track's runs, both included."""
+    value: float
+
+
+@dataclass(frozen=True)
+class Step:
+    case: str
+    path: str
+    metric: str
+    unit: str
+    position: int
+    """The index among the track's runs of the first at the new level."""
+    before: float
+    after: float
+    delta: float
+    """`after` less `before`, without what a change in the driver's time explains."""
+    ratio: float | None
+    worse: bool
+    matters: bool
+    """Whether it passes the series' threshold."""
+    accepted: bool
+    onset: Onset
+
+
+@dataclass(frozen=True)
+class Fit:
+    levels: list[Level]
+    steps: list[Step]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    case: str
+    path: str
+    metric: str
+    unit: str
+    paired: bool
+    """Whether `before` and `after` are overheads."""
+    verdict: Verdict
+    gated: bool
+    """Whether `slower` fails the command. The driver's own time does not, unless the settings say so."""
+    before: float | None = None
+    after: float | None = None
+    delta_ns: float | None = None
+    """In `unit`, without what a change in the driver's time explains."""
+    delta_low: float | None = None
+    delta_high: float | None = None
+    ratio: float | None = None
+    """Of the driver's time plus the overhead. None where it would divide by zero."""
+    low: float | None = None
+    high: float | None = None
+    """The 95% interval of the ratio. None where there are too few values."""
+    threshold: float | None = None
+    reason: str | None = None
+    onset: Onset | None = None
+    """From check: where a slower or suspect series left its level."""
+
+    @property
+    def fails(self) -> bool:
+        return self.gated and self.verdict == "slower"
+
+
+@dataclass(frozen=True)
+class Missing:
+    """A row that used to be measured."""
+
+    case: str
+    path: str
+    metric: str
+    status: Literal["error", "vanished"]
+    reason: str
+    last_run: str
+
+
+@dataclass(frozen=True)
+class BudgetResult:
+    case: str
+    path: str
+    unit: str
+    value: float
+    limit: float
+    verdict: Literal["within", "over", "inconclusive"]
+
+
+@dataclass(frozen=True)
+class Report:
+    run: str
+    track: Track
+    comparisons: list[Comparison]
+    """Worst first."""
+    missing: list[Missing] = field(default_factory=list)
+    budgets: list[BudgetResult] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    against: str | None = None
+    causes: list[Cause] = field(default_factory=list)
+    """From compare: the earlier run, and how its environment differs."""
+
+    @property
+    def compared(self) -> bool:
+        return bool(self.budgets) or any(each.before is not None for each in self.comparisons)
+
+    @property
+    def undecided(self) -> int:
+        doubts = [each for each in self.comparisons if each.gated and each.verdict == "inconclusive"]
+        return len(doubts) + sum(budget.verdict == "inconclusive" for budget in self.budgets)
+
+    def exit_code(self, *, strict: bool = False) -> int:
+        if any(each.fails for each in self.comparisons) or any(b.verdict == "over" for b in self.budgets):
+            return 1
+        return 3 if self.missing or not self.compared or (strict and self.undecided) else 0
