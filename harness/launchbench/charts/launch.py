@@ -1,0 +1,180 @@
+"""The charts of arguments, latency, graphs and threads. Each is None where nothing of it was measured."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+from launchbench.charts import curves, palette, snapshot, words
+from launchbench.charts.curves import Curve, Dot, Plot, exact
+from launchbench.charts.sheet import Chart, Sheet
+from launchbench.charts.snapshot import Snapshot
+from launchbench.model import Distribution, Estimate, Row
+from launchbench_worker.protocol import PACKED
+
+LATENCIES = {
+    "latency.submit": "Submit: until the call returns",
+    "latency.time_to_start": "Start: until the kernel's store is seen",
+    "latency.round_trip": "Round trip: launch and synchronize",
+    "latency.sustained": "Sustained: each launch of a long burst",
+}
+_FEW_ARGUMENTS = {"launch.launch_empty_kernel": 0, "launch.launch_small_kernel": 1}
+_PERCENTILES = {0.5: "p50", 0.9: "p90", 0.99: "p99", 0.999: "p99.9"}
+
+Sweep = dict[int, dict[str, Row]]
+"""Rows by a count, such as of arguments, and then by path."""
+
+
+def _sweep(newest: Snapshot, pattern: str, named: dict[str, int] | None = None) -> Sweep:
+    counts = {case: int(n[1]) for case, _ in newest.cases if (n := re.fullmatch(pattern, case, re.ASCII))}
+    pairs = sorted((count, case) for case, count in (counts | (named or {})).items())
+    return {count: rows for count, case in pairs if (rows := newest.timed(case))}
+
+
+def by_arguments(newest: Snapshot) -> Sweep:
+    return _sweep(newest, r"launch\.launch_(\d{1,6})_args", _FEW_ARGUMENTS)
+
+
+def by_threads(newest: Snapshot) -> Sweep:
+    return _sweep(newest, r"threads\.threads_([1-9]\d{0,5})")
+
+
+def _rows(*sweeps: Sweep) -> list[Row]:
+    return [row for sweep in sweeps for rows in sweep.values() for row in rows.values()]
+
+
+def _curves(
+    sweep: Sweep, place: Callable[[int], float], value: Callable[[Row], Estimate | None], unit: str = "ns"
+) -> list[Curve]:
+    dots: dict[str, list[Dot]] = defaultdict(list)
+    for count, rows in sweep.items():
+        for path, row in rows.items():
+            if (estimate := value(row)) is not None:
+                told = [f"{words.marked(row)}: {words.quantity(estimate.value, unit)}", row.case]
+                if estimate.low < estimate.high:
+                    told.append(
+                        " to ".join(words.quantity(end, unit) for end in (estimate.low, estimate.high))
+                    )
+                dots[path].append(Dot(place(count), estimate, told))
+    noted = {row.path for row in _rows(sweep) if row.note}
+    return [Curve(path, path in noted, dots[path]) for path in palette.in_order(dots)]
+
+
+def _chart(name: str, title: str, caption: str, rows: Sequence[Row], draw: Callable[[Sheet], None]) -> Chart:
+    paths = palette.in_order(row.path for row in rows)
+    return Chart(name, title, caption, draw, paths, snapshot.footnotes(rows))
+
+
+def _ticks(counts: Iterable[int], place: Callable[[int], float]) -> dict[float, str]:
+    return {place(count): f"{count:,}" for count in counts}
+
+
+def arguments(newest: Snapshot) -> Chart | None:
+    if len(sweep := by_arguments(newest)) < 2:
+        return None
+    axis = ("pointer arguments", _ticks(sweep, math.log1p))
+    plots = [Plot("Time for one launch", _curves(sweep, math.log1p, newest.paired_time), *axis)]
+    if added := _curves(sweep, math.log1p, lambda row: row.overhead_over_packed):
+        plots.append(Plot(f"What the path adds to {PACKED}", added, *axis, knee=10))
+    caption = (
+        "A time is the driver's plus the path's overhead. One packed buffer is a faster call than the "
+        f"baseline's, so {PACKED} is the fair floor. Logarithmic scales, with 95% intervals."
+    )
+    draw = partial(curves.draw, plots=plots, columns=2, height=320)
+    return _chart("arguments", "Cost against argument count", caption, _rows(sweep), draw)
+
+
+def _nines(fraction: float) -> float:
+    return -math.log10(1 - fraction)
+
+
+def _tail(row: Row, calls: Distribution) -> Curve:
+    told = {
+        fraction: time
+        for fraction, time in ((0.5, calls.p50), (0.99, calls.p99), (0.999, calls.p999))
+        if time
+    }
+    last = max(told, default=0)
+    shape = {pair[0]: pair[1] for pair in calls.quantiles if len(pair) == 2 and 0 <= pair[0] <= last}
+    dots = []
+    for fraction, time in sorted((shape | told).items()):
+        name = _PERCENTILES[fraction] if fraction in told else None
+        lines = [f"{words.marked(row)}: {words.quantity(time)}", f"{name} of {calls.calls:,} calls", row.case]
+        dots.append(Dot(_nines(fraction), exact(time), lines if name else ()))
+    return Curve(row.path, bool(row.note), dots)
+
+
+def latency(newest: Snapshot) -> Chart | None:
+    ticks = {0.0: "p0"} | {_nines(fraction): name for fraction, name in _PERCENTILES.items()}
+    plots, rows = [], []
+    for case, title in LATENCIES.items():
+        timed = [(row, row.distribution) for row in newest.timed(case).values() if row.distribution]
+        if tails := [tail for row, calls in timed if (tail := _tail(row, calls)).dots]:
+            plots.append(Plot(title, tails, "share of calls that took no longer", ticks))
+            rows += [row for row, _ in timed]
+    caption = (
+        "Single calls, the timer's own cost included. A flat curve is a steady path; a rise at the right is "
+        "its tail. A curve ends where there were too few calls to tell more."
+    )
+    if not plots:
+        return None
+    draw = partial(curves.draw, plots=plots, columns=2, height=250)
+    return _chart("latency", "Latency and its tail", caption, rows, draw)
+
+
+def break_even(newest: Snapshot, path: str) -> str:
+    if (point := newest.break_even.get(path)) is None:
+        return ""
+    return (
+        "the graph never wins"
+        if point.nodes is None
+        else f"the graph wins from {words.count(point.nodes, 'kernel')}"
+    )
+
+
+def graphs(newest: Snapshot) -> Chart | None:
+    graph, plain = (_sweep(newest, rf"graph\.{way}_complete_([1-9]\d{{0,5}})") for way in ("graph", "plain"))
+    by_path: dict[str, list[Curve]] = defaultdict(list)
+    for sweep in (graph, plain):
+        dots: dict[str, list[Dot]] = defaultdict(list)
+        for count, rows in sweep.items():
+            for path, row in rows.items():
+                time = newest.paired_time(row)
+                each = Estimate(time.value / count, time.low / count, time.high / count)
+                told = [f"{words.marked(row)}: {words.quantity(each.value)} a kernel", row.case]
+                dots[path].append(Dot(math.log(count), each, [*told, f"{words.quantity(time.value)} in all"]))
+        for path, own in dots.items():
+            noted = any(row.note for row in _rows(sweep) if row.path == path)
+            by_path[path].append(Curve(path, noted, own, dashed=sweep is plain))
+    ticks = _ticks({*graph, *plain}, math.log)
+    plots = [
+        Plot(
+            path + "*" * any(c.noted for c in by_path[path]),
+            by_path[path],
+            "kernels",
+            ticks,
+            remark=break_even(newest, path),
+        )
+        for path in palette.in_order(by_path)
+    ]
+    caption = "Time for each kernel, until all have run. Solid: one graph. Dashed: plain launches."
+    if not plots:
+        return None
+    draw = partial(curves.draw, plots=plots, columns=4, height=130, multiples=True)
+    return _chart("graphs", "A graph against plain launches", caption, _rows(graph, plain), draw)
+
+
+def threads(newest: Snapshot) -> Chart | None:
+    sweep = by_threads(newest)
+    rates = _curves(sweep, math.log, lambda row: exact(row.per_second) if row.per_second else None, "/s")
+    if not rates:
+        return None
+    plot = Plot("Launches a second, from all threads", rates, "threads", _ticks(sweep, math.log), "/s", None)
+    caption = "Each thread has a stream of its own."
+    draw = partial(curves.draw, plots=[plot], columns=1, height=280)
+    return _chart("threads", "Scaling with threads", caption, _rows(sweep), draw)
+
+
+def all_charts(newest: Snapshot) -> list[Chart]:
+    return [chart for make in (arguments, latency, graphs, threads) if (chart := make(newest))]

@@ -1,0 +1,101 @@
+"""A chart as a file, or as SVG for a page."""
+
+import io
+import re
+import warnings
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import IO, Any
+from xml.etree import ElementTree
+
+import matplotlib as mpl
+
+from launchbench import store, wording
+from launchbench.charts import palette
+from launchbench.charts.sheet import WIDE, Chart, Sheet
+from launchbench.errors import InputError
+from launchbench.model import Environment
+
+FORMATS = ("png", "svg", "pdf")
+_VARIABLES = {colour.light: f"var(--{colour.name})" for colour in palette.COLOURS}
+_LONG_NUMBER = re.compile(r"(?<=\.\d)\d+")
+
+
+def _write(sheet: Sheet, stream: IO[bytes], kind: str, salt: str, **options: Any) -> None:
+    settings: dict[Any, Any] = {
+        "svg.fonttype": "none",
+        "svg.hashsalt": salt,
+        "pdf.fonttype": 42,
+        "savefig.bbox": "standard",
+    }
+    with mpl.rc_context(settings), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+        sheet.finish().savefig(stream, format=kind, **options)
+
+
+def save(chart: Chart, environment: Environment, provenance: Sequence[str], file: Path) -> None:
+    """Write the chart with all that it needs to stand alone, in the format that the name ends in."""
+    kind = file.suffix.removeprefix(".").lower()
+    if kind not in FORMATS:
+        raise InputError(f"the chart's name must end in one of {', '.join(FORMATS)}, unlike {file}")
+    sheet = Sheet(WIDE, margin=24)
+    sheet.paragraph(chart.title, palette.INK, size=19, bold=True)
+    if environment.driver_kind == "null":
+        sheet.paragraph(wording.NULL_DRIVER, palette.UNSURE, size=14, bold=True)
+    sheet.paragraph(wording.testbed(environment), palette.INK)
+    for line in (*provenance, chart.caption):
+        sheet.paragraph(line)
+    sheet.y += 8
+    sheet.legend(chart.paths)
+    sheet.y += 12
+    chart.draw(sheet)
+    sheet.y += 8
+    for note in chart.notes:
+        sheet.paragraph(note, size=11)
+
+    image = io.BytesIO()
+    _write(sheet, image, kind, chart.name, dpi=90)
+    try:
+        store.write_atomically(file, image.getvalue())
+    except OSError as error:
+        raise InputError(f"cannot write the chart to {file}: {error.strerror}") from error
+
+
+@cache
+def _themed(style: str) -> str:
+    style = re.sub("#[0-9a-f]{6}", lambda colour: _VARIABLES.get(colour[0], colour[0]), style)
+    # The page's own font stands in for matplotlib's. Older releases write the shorthand.
+    style = re.sub(r"font: (?:(\d+) )?([\d.]+px)[^;]*", r"font-weight: 0\1; font-size: \2", style)
+    return re.sub(r"font-family: [^;]*;? ?|font-weight: 0; ", "", style).replace(": ", ":")
+
+
+def inline(sheet: Sheet, salt: str) -> str:
+    """Return an <svg> element that takes its colours from the page. `salt` keeps its ids its own."""
+    stream = io.BytesIO()
+    _write(sheet, stream, "svg", salt, facecolor="none")
+    document = ElementTree.fromstring(stream.getvalue())
+    (figure,) = document.iterfind("{*}g")
+    for element in figure.iter():
+        element.tag = element.tag.rpartition("}")[2]
+        given, element.attrib = element.attrib, {}
+        for key, value in given.items():
+            if key == "style":
+                element.set(key, _themed(value))
+            elif key in ("d", "x", "y"):
+                element.set(key, " ".join(_LONG_NUMBER.sub("", value).split()))
+            elif key == "id" and element.tag == "g":
+                if value in sheet.paths:
+                    element.set("data-path", sheet.paths[value])
+            elif not (key == "transform" and value.startswith("rotate(-0 ")):
+                element.set(key.rpartition("}")[2], value)
+        element.tail = None
+        if element.tag != "text":
+            element.text = None
+    # Each mark repeats its style, and a history has hundreds.
+    for group in figure.iterfind(".//g[use]"):
+        for mark in group.iterfind("use"):
+            group.set("style", mark.attrib.pop("style", ""))
+    svg = ElementTree.Element("svg", {"viewBox": document.attrib["viewBox"], "aria-hidden": "true"})
+    svg.append(figure)
+    return ElementTree.tostring(svg, encoding="unicode")

@@ -1,0 +1,256 @@
+"""What each path adds to each case: a panel for a group of cases, a line for a case, a mark for a path."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+from launchbench import wording
+from launchbench.charts import palette, snapshot, words
+from launchbench.charts.palette import BAD, GRID, INK, MUTED, NOISE, RULE, STRIPE
+from launchbench.charts.scale import Scale, knee_near
+from launchbench.charts.sheet import LETTER, Chart, Sheet, Spot
+from launchbench.charts.snapshot import Reading, Snapshot
+from launchbench.model import Estimate, Row
+from launchbench_worker.protocol import DRIVER, PACKED
+
+MOST_LINES = 130
+"""In one chart. An imported file may have thousands of cases."""
+_LANE = 7.5
+
+Budgets = Callable[[Row], float | None]
+Baseline = Literal["driver", "driver-packed"] | None
+
+
+@dataclass(frozen=True)
+class Mark:
+    reading: Reading
+    estimate: Estimate
+    budget: float | None
+
+
+@dataclass(frozen=True)
+class Line:
+    case: str
+    name: str
+    readings: dict[str, Reading]
+    baseline_time: float | None
+    resolution: float | None
+    marks: list[Mark]
+
+
+@dataclass(frozen=True)
+class Panel:
+    group: str
+    unit: str
+    baseline: Baseline
+    """None where nothing was paired, as in an imported run: the marks are then whole values."""
+    lines: list[Line]
+
+    @property
+    def title(self) -> str:
+        unit = f", {self.unit}" * (self.unit != "ns")
+        return (self.group or "cases") + unit + f", over {PACKED}" * (self.baseline == PACKED)
+
+    @property
+    def paths(self) -> list[str]:
+        return palette.in_order(mark.reading.row.path for line in self.lines for mark in line.marks)
+
+
+def _line(name: str, readings: dict[str, Reading], baseline: Baseline, budgets: Budgets) -> Line:
+    marks = []
+    for reading in readings.values():
+        row = reading.row
+        whole = None if row.median is None else Estimate(row.median, row.median, row.median)
+        if estimate := {DRIVER: row.overhead, PACKED: row.overhead_over_packed, None: whole}[baseline]:
+            marks.append(Mark(reading, estimate, budgets(row) if baseline == DRIVER else None))
+    first = next(iter(readings.values()))
+    time = readings[baseline].row.median if baseline in readings else None
+    return Line(first.row.case, name, readings, time, first.resolution, marks)
+
+
+def panels(newest: Snapshot, budgets: Budgets = lambda _: None) -> list[Panel]:
+    """Launches come twice, the second time over driver-packed, so that a path which packs is not free."""
+    imported = {run.id for run in newest.runs if run.settings is None}
+    groups: dict[tuple[str, str], list[tuple[str, dict[str, Reading]]]] = defaultdict(list)
+    for (case, _), readings in newest.cases.items():
+        first = min(readings.values(), key=lambda reading: reading.row.status != "ok")
+        group, name = ("", case) if first.run in imported else wording.group_and_name(case)
+        groups[group, first.row.unit].append((name, readings))
+
+    found = []
+    for (group, unit), cases in groups.items():
+        paired = any(one.row.overhead for _, readings in cases for one in readings.values())
+        baseline: Baseline = "driver" if paired else None
+        found.append(Panel(group, unit, baseline, [_line(*case, baseline, budgets) for case in cases]))
+        if lines := [line for case in cases if (line := _line(*case, "driver-packed", budgets)).marks]:
+            found.append(Panel(group, unit, "driver-packed", lines))
+    return found
+
+
+def _scale(panel: Panel, lines: Sequence[Line], left: float, right: float) -> Scale:
+    marks = [mark for line in lines for mark in line.marks]
+    values = [mark.estimate.value for mark in marks]
+    if panel.baseline is None:
+        if values and min(values) > 0 and max(values) > 20 * min(values):
+            return Scale.fit(values, left, right, 0)
+        return Scale(min([0, *values]), max([0, *values]) * 1.05 or 1, left, right)
+    noise = sorted(line.resolution for line in lines if line.resolution) or [min(map(abs, values), default=1)]
+    knee = knee_near(noise[len(noise) // 4])
+    ends = [end for mark in marks for end in (mark.estimate.low, mark.estimate.high, mark.budget or 0)]
+    return Scale.fit([0, *ends, *(line.resolution or 0 for line in lines)], left, right, knee)
+
+
+def _lanes(spans: Sequence[tuple[float, float]]) -> list[float]:
+    """Return each mark's offset from the middle of its line, so that neither marks nor intervals overlap."""
+    clusters: list[list[int]] = []
+    reach = -1e9
+    for index in sorted(range(len(spans)), key=spans.__getitem__):
+        if spans[index][0] >= reach:
+            clusters.append([])
+        clusters[-1].append(index)
+        reach = max(reach, spans[index][1])
+    offsets = [0.0] * len(spans)
+    for cluster in clusters:
+        ends: list[float] = []
+        for index in cluster:
+            left, right = spans[index]
+            lane = next((lane for lane, end in enumerate(ends) if end <= left), len(ends))
+            ends[lane : lane + 1] = [right]
+            offsets[index] = lane
+        for index in cluster:
+            offsets[index] = (offsets[index] - (len(ends) - 1) / 2) * min(_LANE, 42 / len(ends))
+    return offsets
+
+
+def _told(panel: Panel, line: Line, mark: Mark) -> list[str]:
+    row, estimate = mark.reading.row, mark.estimate
+    if panel.baseline is None:
+        return [f"{words.marked(row)}: {words.quantity(estimate.value, row.unit)}", line.case]
+    lines = [
+        f"{words.marked(row)}: {words.with_margin(estimate, row.unit)}",
+        f"{line.case}, over {panel.baseline}",
+    ]
+    if mark.reading.is_noise(estimate):
+        lines.append("cannot be told from nothing")
+    if mark.budget is not None:
+        lines.append(f"budget {words.round_quantity(mark.budget, row.unit)}")
+    return lines + [f"* {row.note}"] * bool(row.note)
+
+
+def _draw_marks(sheet: Sheet, panel: Panel, scale: Scale, placed: list[tuple[Line, Mark, float]]) -> None:
+    for path in panel.paths:
+        own = [(line, mark, y) for line, mark, y in placed if mark.reading.row.path == path]
+        intervals = [(scale(m.estimate.low), y, scale(m.estimate.high), y) for _, m, y in own]
+        sheet.segments(intervals, palette.style_of(path).colour, 1.5, path=path)
+        for hollow in (False, True):
+            points = [(scale(m.estimate.value), y) for _, m, y in own if bool(m.reading.row.note) == hollow]
+            sheet.path_marks(points, path, hollow=hollow)
+        sheet.spots += [Spot(scale(m.estimate.value), y, _told(panel, line, m), path) for line, m, y in own]
+
+
+def draw(sheet: Sheet, panel: Panel, most: int = MOST_LINES) -> None:
+    lines = panel.lines[:most]
+    names = 0 if sheet.narrow else 230 if panel.baseline else 400
+    left, right = (6, sheet.width - 6) if sheet.narrow else (names + 92, sheet.width - 12)
+    scale = _scale(panel, lines, left, right)
+    ticks = scale.ticks(50 if sheet.narrow else 58)
+    labels = words.ticks(ticks, panel.unit)
+
+    def axis(y: float) -> None:
+        for tick, text in zip(ticks, labels, strict=True):
+            half = len(text) * 11 * LETTER / 2
+            sheet.text(min(max(scale(tick), half), sheet.width - half), y, text, size=11, align="center")
+
+    axis(sheet.y + 9)
+    if not sheet.narrow and any(line.baseline_time is not None for line in lines):
+        sheet.text(names + 74, sheet.y + 9, panel.baseline or "", size=11, align="right")
+    sheet.y += 20
+    placed: list[tuple[Line, Mark, float]] = []
+    rules, budgets = [], []
+    for index, line in enumerate(lines):
+        spots = [scale.all([m.estimate.low, m.estimate.value, m.estimate.high]) for m in line.marks]
+        offsets = _lanes([(min(low, x - 4.5), max(high, x + 4.5)) for low, x, high in spots])
+        top = sheet.y + 19 * sheet.narrow
+        bottom = top + max(23, 2 * max(offsets, default=0) + 15)
+        middle = (top + bottom) / 2
+        if index % 2 == 0:
+            sheet.box(0, sheet.y, sheet.width, bottom, STRIPE)
+        if line.resolution and panel.baseline:
+            sheet.box(scale(-line.resolution), top + 2, scale(line.resolution), bottom - 2, NOISE)
+        text_y = sheet.y + 11 if sheet.narrow else middle
+        sheet.text(6, text_y, words.shorten(line.name, int((names or 250) / (12 * 0.55))), INK, size=12)
+        time = line.baseline_time if panel.baseline or len(line.marks) != 1 else line.marks[0].estimate.value
+        if time is not None:
+            x = right if sheet.narrow else names + 74
+            shown = (
+                words.quantity(time, panel.unit)
+                if panel.unit == "ns"
+                else words.round_quantity(round(time, 1), "")
+            )
+            sheet.text(x, text_y, shown, size=11.5, align="right")
+        if not line.marks and time is None:
+            failed = any(one.row.status == "error" for one in line.readings.values())
+            sheet.text(
+                right - 4, middle, "error" if failed else "skipped", BAD if failed else MUTED, align="right"
+            )
+        rules.append((top, bottom))
+        limits = {scale(mark.budget) for mark in line.marks if mark.budget is not None}
+        budgets += [(x, top, x, bottom) for x in sorted(limits)]
+        placed += [(line, mark, middle + offset) for mark, offset in zip(line.marks, offsets, strict=True)]
+        sheet.y = bottom
+
+    rules = rules if sheet.narrow else [(rules[0][0], sheet.y)]
+    for colour, values in ((GRID, [t for t in ticks if t]), (RULE, [t for t in ticks if not t])):
+        sheet.segments([(x, top, x, bottom) for x in scale.all(values) for top, bottom in rules], colour)
+    sheet.segments(budgets, BAD, 1.3, dashed=True)
+    _draw_marks(sheet, panel, scale, placed)
+    if len(lines) > 9:
+        axis(sheet.y + 11)
+        sheet.y += 20
+    if len(panel.lines) > most:
+        sheet.paragraph(f"{words.count(len(panel.lines) - most, 'more case')} not drawn")
+
+
+def _caption(shown: Sequence[Panel]) -> str:
+    if not any(panel.baseline for panel in shown):
+        return "Each mark is a median."
+    budget = any(mark.budget is not None for panel in shown for line in panel.lines for mark in line.marks)
+    return (
+        "Lines are 95% intervals. Grey is the resolution, within which an overhead is noise. "
+        + "The red dashes are budgets. " * budget
+        + "Hollow marks (*) make other driver calls than the baseline. Scales are logarithmic away from zero."
+    )
+
+
+def panel_chart(panel: Panel) -> Chart:
+    name = "-".join(["overhead", *panel.title.replace(",", "").split()])
+    notes = snapshot.footnotes(mark.reading.row for line in panel.lines for mark in line.marks)
+    return Chart(name, panel.title, _caption([panel]), partial(draw, panel=panel), panel.paths, notes)
+
+
+def whole_chart(shown: Sequence[Panel]) -> Chart:
+    def draw_all(sheet: Sheet) -> None:
+        room = MOST_LINES
+        for panel in shown:
+            if room > 0:
+                sheet.text(0, sheet.y + 8, words.shorten(panel.title, 26), INK, size=13, bold=True)
+                draw(sheet, panel, room)
+                sheet.y += 16
+            else:
+                sheet.paragraph(f"{panel.title}: {words.count(len(panel.lines), 'case')} not drawn")
+            room -= len(panel.lines)
+        if not shown:
+            sheet.paragraph("This run has no results.")
+
+    paired = any(panel.baseline for panel in shown)
+    rows = [mark.reading.row for panel in shown for line in panel.lines for mark in line.marks]
+    return Chart(
+        "overhead",
+        "What each path adds to a driver call" if paired else "What each case costs",
+        _caption(shown),
+        draw_all,
+        palette.in_order(row.path for row in rows),
+        snapshot.footnotes(rows),
+    )

@@ -1,0 +1,77 @@
+"""The newest measurement of each case and path, from runs of one testbed and variant."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from launchbench.charts import palette, words
+from launchbench.model import BreakEven, Estimate, Row, Run
+from launchbench_worker.protocol import DRIVER
+
+
+@dataclass(frozen=True)
+class Reading:
+    row: Row
+    run: str
+    resolution: float | None
+    """Of the row's case in the row's own run."""
+
+    def is_noise(self, estimate: Estimate) -> bool:
+        return abs(estimate.value) <= (self.resolution or 0) or estimate.low <= 0 <= estimate.high
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    runs: list[Run]
+    """Those that gave a reading, newest first."""
+    cases: dict[tuple[str, str], dict[str, Reading]]
+    """By case and metric, then by path in column order."""
+    break_even: dict[str, BreakEven]
+
+    def timed(self, case: str) -> dict[str, Row]:
+        """Return the case's rows that have a time, by path."""
+        readings = self.cases.get((case, "time"), {})
+        return {path: one.row for path, one in readings.items() if one.row.median is not None}
+
+    def paired_time(self, row: Row) -> Estimate:
+        """Return the driver's time plus the row's overhead, which one path's slow processes do not tilt."""
+        driver = self.timed(row.case).get(DRIVER)
+        if row.overhead is None or driver is None or driver.median is None:
+            return Estimate(row.median or 0, row.median or 0, row.median or 0)
+        added = row.overhead
+        return Estimate(*(driver.median + value for value in (added.value, added.low, added.high)))
+
+    def readings(self) -> Iterator[Reading]:
+        return (reading for paths in self.cases.values() for reading in paths.values())
+
+
+def of(runs: Sequence[Run]) -> Snapshot:
+    """`runs` come newest first. A skipped row hides no older measurement, but an error or a revision does."""
+    cases: dict[tuple[str, str], dict[str, Reading]] = {}
+    for run in runs:
+        resolutions = {control.case: control.resolution for control in run.controls}
+        for row in run.results:
+            paths = cases.setdefault((row.case, row.metric), {})
+            held = paths.get(row.path)
+            if paths and next(iter(paths.values())).row.revision != row.revision:
+                continue
+            if held is None or (held.row.status == "skipped" and row.status == "ok"):
+                paths[row.path] = Reading(row, run.id, resolutions.get(row.case))
+
+    # The fullest run gives the order, so that a narrowed one does not move its cases to the top.
+    fullest = sorted(runs, key=lambda run: (-len(run.results), run.date))
+    order = dict.fromkeys((row.case, row.metric) for run in fullest for row in run.results)
+    used = {reading.run for paths in cases.values() for reading in paths.values()}
+    return Snapshot(
+        [run for run in runs if run.id in used] or list(runs[:1]),
+        {key: {path: cases[key][path] for path in palette.in_order(cases[key])} for key in order},
+        {point.path: point for run in reversed(runs) if run.id in used for point in run.break_even},
+    )
+
+
+def footnotes(rows: Iterable[Row]) -> list[str]:
+    """Say how the starred paths' driver calls differ from the baseline's."""
+    notes: dict[str, set[str]] = {}
+    for row in rows:
+        if row.note:
+            notes.setdefault(row.note, set()).add(row.path)
+    return [words.label(f"* {', '.join(palette.in_order(paths))}: {note}.") for note, paths in notes.items()]
