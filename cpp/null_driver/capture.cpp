@@ -1,5 +1,8 @@
 #include "capture.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "api.hpp"
 
 namespace null_driver {
@@ -20,17 +23,34 @@ bool forbids_unsafe_calls(const Capture& capture) {
          (capture.mode == CU_STREAM_CAPTURE_MODE_GLOBAL && thread_mode == CU_STREAM_CAPTURE_MODE_GLOBAL);
 }
 
+void describe(const Stream& stream, CUstreamCaptureStatus& status, cuuint64_t* id, CUgraph* graph,
+              const CUgraphNode** dependencies, std::size_t* count) {
+  status = status_of(stream);
+  if (status != CU_STREAM_CAPTURE_STATUS_ACTIVE) return;
+  const auto& tail = stream.capture->tails[&stream];
+  if (id != nullptr) *id = stream.capture->id;
+  if (graph != nullptr) *graph = stream.capture->graph;
+  if (dependencies != nullptr) *dependencies = tail.data();
+  if (count != nullptr) *count = tail.size();
+}
+
 }  // namespace
 
 Node& Capture::add(const Stream& stream, CUgraphNodeType type) {
   require(!invalidated, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
   if (&stream != origin) unjoined.insert(&stream);
-  return add_node(graph, type);
+  Node& node = add_node(graph, type);
+  node.after = std::exchange(tails[&stream], {get<Graph>(graph).nodes.back()});
+  return node;
 }
 
-void Capture::join(Stream& stream, const Stream* source) {
+void Capture::join(Stream& stream, const Stream* source, const std::vector<CUgraphNode>& recorded) {
   require(!stream.capture || stream.capture.get() == this, CUDA_ERROR_STREAM_CAPTURE_MERGE);
   stream.capture = shared_from_this();
+  auto& tail = tails[&stream];
+  for (CUgraphNode node : recorded) {
+    if (std::find(tail.begin(), tail.end(), node) == tail.end()) tail.push_back(node);
+  }
   if (unjoined.erase(source) != 0 && &stream != origin) unjoined.insert(&stream);
 }
 
@@ -99,17 +119,20 @@ NULL_API(cuThreadExchangeStreamCaptureMode, 10010, , CUstreamCaptureMode* mode) 
   return serve([&] { std::swap(deref(mode), thread_mode); });
 }
 
-// A capture keeps no edges, so it reports no dependencies.
-NULL_API(cuStreamGetCaptureInfo, 11030, _v2, CUstream handle, CUstreamCaptureStatus* status, cuuint64_t* id,
+NULL_API(cuStreamGetCaptureInfo, 11030, _v2, CUstream stream, CUstreamCaptureStatus* status, cuuint64_t* id,
          CUgraph* graph, const CUgraphNode** dependencies, std::size_t* count) {
+  return serve([&] { describe(get_stream(stream), deref(status), id, graph, dependencies, count); });
+}
+
+NULL_API(cuStreamGetCaptureInfo, 12030, _v3, CUstream handle, CUstreamCaptureStatus* status, cuuint64_t* id,
+         CUgraph* graph, const CUgraphNode** dependencies, const CUgraphEdgeData** edges,
+         std::size_t* count) {
   return serve([&] {
     const Stream& stream = get_stream(handle);
-    deref(status) = status_of(stream);
-    if (*status != CU_STREAM_CAPTURE_STATUS_ACTIVE) return;
-    if (id != nullptr) *id = stream.capture->id;
-    if (graph != nullptr) *graph = stream.capture->graph;
-    if (dependencies != nullptr) *dependencies = nullptr;
-    if (count != nullptr) *count = 0;
+    describe(stream, deref(status), id, graph, dependencies, count);
+    if (edges == nullptr || *status != CU_STREAM_CAPTURE_STATUS_ACTIVE) return;
+    stream.capture->plain_edges.resize(stream.capture->tails[&stream].size());
+    *edges = stream.capture->plain_edges.data();
   });
 }
 

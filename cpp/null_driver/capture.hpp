@@ -17,10 +17,14 @@ struct Capture : std::enable_shared_from_this<Capture> {
   bool invalidated = false;
   /// The streams, other than the origin, whose work nothing waits for yet.
   std::set<const Stream*> unjoined;
+  /// The nodes that each stream's next one will depend on.
+  std::map<const Stream*, std::vector<CUgraphNode>> tails;
+  /// What cuStreamGetCaptureInfo points its caller to.
+  std::vector<CUgraphEdgeData> plain_edges;
 
   Node& add(const Stream& stream, CUgraphNodeType type);
-  /// `stream` waits for an event that was recorded in `source`.
-  void join(Stream& stream, const Stream* source);
+  /// `stream` waits for an event that was recorded in `source`, after the nodes `recorded`.
+  void join(Stream& stream, const Stream* source, const std::vector<CUgraphNode>& recorded);
 };
 
 /// For calls that cannot be captured: fails, and ruins the stream's capture, if it has one.

@@ -56,6 +56,16 @@ void release(Context& context) {
                 [&](const auto& entry) { return entry.second.context == context.handle; });
 }
 
+Context& given_or_current(CUcontext context) {
+  return context == nullptr ? current_context() : get<Context>(context);
+}
+
+void synchronize(CUcontext context) {
+  refuse_during_capture(context);
+  drain_context(context);
+  trim_pools();
+}
+
 }  // namespace
 
 Context& current_context() {
@@ -75,6 +85,13 @@ NULL_API(cuDevicePrimaryCtxRetain, 7000, , CUcontext* context, CUdevice device) 
 
 NULL_API(cuDevicePrimaryCtxRelease, 11000, _v2, CUdevice device) {
   return serve([&] { release(primary(device)); });
+}
+
+NULL_API(cuDevicePrimaryCtxGetState, 7000, , CUdevice device, unsigned* flags, int* active) {
+  return serve([&] {
+    deref(active) = primary(device).references > 0 ? 1 : 0;
+    deref(flags) = 0;
+  });
 }
 
 NULL_API(cuCtxGetCurrent, 4000, , CUcontext* context) {
@@ -109,12 +126,21 @@ NULL_API(cuCtxGetDevice, 2000, , CUdevice* device) {
 }
 
 NULL_API(cuCtxSynchronize, 2000, , ) {
-  return serve([&] {
-    CUcontext context = current_context().handle;
-    refuse_during_capture(context);
-    drain_context(context);
-    trim_pools();
-  });
+  return serve([&] { synchronize(current_context().handle); });
+}
+
+#if CUDA_VERSION >= 13000
+NULL_API(cuCtxGetDevice, 13000, _v2, CUdevice* device, CUcontext context) {
+  return serve([&] { deref(device) = given_or_current(context).device; });
+}
+
+NULL_API(cuCtxSynchronize, 13000, _v2, CUcontext context) {
+  return serve([&] { synchronize(given_or_current(context).handle); });
+}
+#endif
+
+NULL_API(cuCtxGetId, 12000, , CUcontext context, unsigned long long* id) {
+  return serve([&] { deref(id) = reinterpret_cast<std::uintptr_t>(given_or_current(context).handle); });
 }
 
 NULL_API(cuCtxCreate, 3020, _v2, CUcontext* handle, unsigned flags, CUdevice device) {

@@ -11,6 +11,9 @@ NULL_DRIVER_EXPORT void nullDriverResetCalls();
 /* The calls of one function, named as in cuGetProcAddress; of all functions for a null name. */
 NULL_DRIVER_EXPORT long nullDriverCalls(const char* name);
 
+/* The names that nullDriverCalls knows, in alphabetical order; null past the end. */
+NULL_DRIVER_EXPORT const char* nullDriverFunction(long index);
+
 /* Lets `skip` calls of `name` (of any function, if null) pass, then fails one with `status`.
    A negative `skip` cancels. */
 NULL_DRIVER_EXPORT void nullDriverFail(const char* name, long skip, int status);

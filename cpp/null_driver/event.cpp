@@ -26,6 +26,7 @@ struct Event : Object {
   /// Set where the latest recording was captured, with the stream it was recorded in.
   std::weak_ptr<Capture> capture;
   const Stream* captured_from = nullptr;
+  std::vector<CUgraphNode> captured_after;
 
   [[nodiscard]] bool timed() const { return (flags & CU_EVENT_DISABLE_TIMING) == 0; }
   [[nodiscard]] bool reached() const {
@@ -40,6 +41,12 @@ struct Ticket {
   std::uint32_t magic = valid;
   pid_t process = getpid();
 };
+
+float elapsed(const Event& start, const Event& end) {
+  require(start.timed() && end.timed() && start.mark && end.mark, CUDA_ERROR_INVALID_HANDLE);
+  require(start.reached() && end.reached(), CUDA_ERROR_NOT_READY);
+  return std::chrono::duration<float, std::milli>(end.mark->time - start.mark->time).count();
+}
 
 }  // namespace
 
@@ -64,7 +71,10 @@ NULL_API(cuEventRecord, 2000, , CUevent handle, CUstream stream_handle) {
     require(event.parent == stream.parent, CUDA_ERROR_INVALID_HANDLE);
     event.capture = stream.capture;
     event.captured_from = &stream;
-    if (stream.capture) return;
+    if (stream.capture) {
+      event.captured_after = stream.capture->tails[&stream];
+      return;
+    }
     event.mark = std::make_shared<Mark>();
     stream.enqueue({[mark = event.mark, timed = event.timed()] {
       if (timed) mark->time = std::chrono::steady_clock::now();
@@ -85,22 +95,22 @@ NULL_API(cuEventSynchronize, 2000, , CUevent handle) {
   });
 }
 
-NULL_API(cuEventElapsedTime, 2000, , float* milliseconds, CUevent start_handle, CUevent end_handle) {
-  return serve([&] {
-    const auto& start = get<Event>(start_handle);
-    const auto& end = get<Event>(end_handle);
-    require(start.timed() && end.timed() && start.mark && end.mark, CUDA_ERROR_INVALID_HANDLE);
-    require(start.reached() && end.reached(), CUDA_ERROR_NOT_READY);
-    deref(milliseconds) = std::chrono::duration<float, std::milli>(end.mark->time - start.mark->time).count();
-  });
+NULL_API(cuEventElapsedTime, 2000, , float* milliseconds, CUevent start, CUevent end) {
+  return serve([&] { deref(milliseconds) = elapsed(get<Event>(start), get<Event>(end)); });
 }
+
+#if CUDA_VERSION >= 12080
+NULL_API(cuEventElapsedTime, 12080, _v2, float* milliseconds, CUevent start, CUevent end) {
+  return serve([&] { deref(milliseconds) = elapsed(get<Event>(start), get<Event>(end)); });
+}
+#endif
 
 NULL_API(cuStreamWaitEvent, 3020, , CUstream stream_handle, CUevent handle, unsigned /*flags*/) {
   return serve([&] {
     const auto& event = get<Event>(handle);
     Stream& stream = get_stream(stream_handle);
     if (const auto capture = event.capture.lock()) {
-      capture->join(stream, event.captured_from);
+      capture->join(stream, event.captured_from, event.captured_after);
     } else if (!event.reached()) {
       require(!stream.capture, CUDA_ERROR_STREAM_CAPTURE_ISOLATION);
       stream.enqueue({[mark = event.mark] {

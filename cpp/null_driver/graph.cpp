@@ -6,6 +6,35 @@
 #include "module.hpp"
 
 namespace null_driver {
+namespace {
+
+/// Only the edge between two kernels can be programmatic.
+CUgraphEdgeData edge_between(const Node& from, const Node& to) {
+  if (from.type != CU_GRAPH_NODE_TYPE_KERNEL || !to.launch.options.programmatic) return {};
+  return {.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC, .type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
+}
+
+void list_edges(CUgraph graph, CUgraphNode* from, CUgraphNode* to, CUgraphEdgeData* data,
+                std::size_t& count) {
+  require((from == nullptr) == (to == nullptr) && (data == nullptr || from != nullptr));
+  std::size_t found = 0;
+  for (CUgraphNode node : get<Graph>(graph).nodes) {
+    for (CUgraphNode earlier : get<Node>(node).after) {
+      if (from != nullptr) {
+        if (found == count) return;
+        const CUgraphEdgeData edge = edge_between(get<Node>(earlier), get<Node>(node));
+        require(data != nullptr || edge.type == CU_GRAPH_DEPENDENCY_TYPE_DEFAULT, CUDA_ERROR_LOSSY_QUERY);
+        from[found] = earlier;
+        to[found] = node;
+        if (data != nullptr) data[found] = edge;
+      }
+      ++found;
+    }
+  }
+  count = found;
+}
+
+}  // namespace
 
 Node& add_node(CUgraph graph, CUgraphNodeType type) {
   auto& nodes = get<Graph>(graph).nodes;
@@ -21,9 +50,11 @@ void destroy_graph(CUgraph graph) {
 }
 
 Launch read_kernel_node(const CUDA_KERNEL_NODE_PARAMS_v2& parameters) {
-  require(parameters.func != nullptr);
-  Launch launch{parameters.func, shape_of(parameters)};
-  read_launch(launch.function, launch.shape, parameters.kernelParams, parameters.extra, launch.arguments);
+  require(parameters.func != nullptr || parameters.kern != nullptr);
+  const Function& function = parameters.func != nullptr ? get_function(parameters.func)
+                                                        : load_kernel(parameters.kern, parameters.ctx);
+  Launch launch{function.handle, shape_of(parameters)};
+  read_launch(function, launch.shape, parameters.kernelParams, parameters.extra, launch.arguments);
   return launch;
 }
 
@@ -52,6 +83,15 @@ NULL_API(cuGraphGetNodes, 10000, , CUgraph graph, CUgraphNode* out, std::size_t*
     deref(count) = out == nullptr ? nodes.size() : std::min(deref(count), nodes.size());
     if (out != nullptr) std::copy_n(nodes.begin(), *count, out);
   });
+}
+
+NULL_API(cuGraphGetEdges, 10000, , CUgraph graph, CUgraphNode* from, CUgraphNode* to, std::size_t* count) {
+  return serve([&] { list_edges(graph, from, to, nullptr, deref(count)); });
+}
+
+NULL_API(cuGraphGetEdges, 12030, _v2, CUgraph graph, CUgraphNode* from, CUgraphNode* to,
+         CUgraphEdgeData* data, std::size_t* count) {
+  return serve([&] { list_edges(graph, from, to, data, deref(count)); });
 }
 
 NULL_API(cuGraphNodeGetType, 10000, , CUgraphNode node, CUgraphNodeType* type) {

@@ -10,6 +10,7 @@ struct Node : Object {
   static constexpr CUresult invalid = CUDA_ERROR_INVALID_VALUE;
 
   CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
+  std::vector<CUgraphNode> after;
   std::vector<Work> work;
   /// Of a kernel node.
   Launch launch;

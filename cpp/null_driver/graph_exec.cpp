@@ -32,16 +32,39 @@ CUgraphExecUpdateResultInfo compare(const std::vector<Step>& steps, const std::v
   return {CU_GRAPH_EXEC_UPDATE_SUCCESS};
 }
 
+CUgraphExec instantiate(CUgraph graph, unsigned long long flags) {
+  require(flags < 2ULL * CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY);
+  const auto executable = std::make_shared<Executable>();
+  for (CUgraphNode node : get<Graph>(graph).nodes) {
+    executable->steps.push_back({node, get<Node>(node).type, work_of(get<Node>(node))});
+  }
+  return state().handles.add(executable, nullptr);
+}
+
 }  // namespace
 
 NULL_API(cuGraphInstantiateWithFlags, 11040, , CUgraphExec* handle, CUgraph graph, unsigned long long flags) {
   return serve([&] {
-    require(handle != nullptr && flags < 2ULL * CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY);
-    const auto executable = std::make_shared<Executable>();
-    for (CUgraphNode node : get<Graph>(graph).nodes) {
-      executable->steps.push_back({node, get<Node>(node).type, work_of(get<Node>(node))});
-    }
-    *handle = state().handles.add(executable, nullptr);
+    CUgraphExec& result = deref(handle);
+    result = instantiate(graph, flags);
+  });
+}
+
+NULL_API(cuGraphInstantiateWithParams, 12000, , CUgraphExec* handle, CUgraph graph,
+         CUDA_GRAPH_INSTANTIATE_PARAMS* parameters) {
+  return serve([&] {
+    CUgraphExec& result = deref(handle);
+    deref(parameters).hErrNode_out = nullptr;
+    parameters->result_out = CUDA_GRAPH_INSTANTIATE_ERROR;
+    result = instantiate(graph, parameters->flags);
+    parameters->result_out = CUDA_GRAPH_INSTANTIATE_SUCCESS;
+  });
+}
+
+NULL_API(cuGraphUpload, 11010, , CUgraphExec executable, CUstream stream) {
+  return serve([&] {
+    get<Executable>(executable);
+    get_stream(stream);
   });
 }
 

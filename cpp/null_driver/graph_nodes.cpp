@@ -4,13 +4,11 @@
 #include "api.hpp"
 #include "context.hpp"
 #include "graph.hpp"
-#include "occupancy.hpp"
 #include "transfer.hpp"
 
 namespace null_driver {
 namespace {
 
-/// Dependencies are checked but not kept: the order of adding satisfies them.
 Node& add(CUgraphNode* out, CUgraph graph, const CUgraphNode* after, std::size_t count,
           CUgraphNodeType type) {
   require(out != nullptr && (count == 0 || after != nullptr));
@@ -18,6 +16,7 @@ Node& add(CUgraphNode* out, CUgraph graph, const CUgraphNode* after, std::size_t
     require(get<Node>(after[i]).parent == graph && std::find(after, after + i, after[i]) == after + i);
   }
   Node& node = add_node(graph, type);
+  node.after.assign(after, after + count);
   *out = get<Graph>(graph).nodes.back();
   return node;
 }
@@ -107,13 +106,23 @@ NULL_API(cuGraphAddKernelNode, 12000, _v2, CUgraphNode* node, CUgraph graph, con
 NULL_API(cuGraphKernelNodeSetAttribute, 11000, , CUgraphNode handle, CUkernelNodeAttrID id,
          const CUkernelNodeAttrValue* value) {
   return serve([&] {
-    const auto& node = get<Node>(handle);
+    auto& node = get<Node>(handle);
     require(node.type == CU_GRAPH_NODE_TYPE_KERNEL);
     // In a graph this is a property of an edge.
     require(id != CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION);
-    LaunchOptions options;
+    LaunchOptions options = node.launch.options;
     options.set(id, deref(value));
     options.check(get<Function>(node.launch.function), node.launch.shape);
+    node.launch.options = options;
+  });
+}
+
+NULL_API(cuGraphKernelNodeGetAttribute, 11000, , CUgraphNode handle, CUkernelNodeAttrID id,
+         CUkernelNodeAttrValue* value) {
+  return serve([&] {
+    const auto& node = get<Node>(handle);
+    require(node.type == CU_GRAPH_NODE_TYPE_KERNEL);
+    deref(value) = node.launch.options.get(id);
   });
 }
 

@@ -6,7 +6,6 @@
 #include "api.hpp"
 #include "capture.hpp"
 #include "module.hpp"
-#include "occupancy.hpp"
 
 namespace null_driver {
 namespace {
@@ -47,13 +46,17 @@ void copy_argument(std::byte* to, const std::byte* from, std::size_t size) {
   }
 }
 
-void launch(CUfunction function, const LaunchShape& shape, CUstream handle, void** parameters, void** extra) {
+void launch(CUfunction given, const LaunchShape& shape, CUstream handle, void** parameters, void** extra,
+            const LaunchOptions* options = nullptr) {
   Stream& stream = get_stream(handle);
-  require(get<Function>(function).context == stream.context(), CUDA_ERROR_INVALID_HANDLE);
+  const Function& function = get_function(given, stream.context());
+  require(function.context == stream.context(), CUDA_ERROR_INVALID_HANDLE);
   read_launch(function, shape, parameters, extra, state().last_arguments);
+  if (options != nullptr) options->check(function, shape);
   if (stream.capture) {
+    const LaunchOptions chosen = options == nullptr ? LaunchOptions{} : *options;
     Node& node = stream.capture->add(stream, CU_GRAPH_NODE_TYPE_KERNEL);
-    node.launch = {function, shape, state().last_arguments};
+    node.launch = {function.handle, shape, state().last_arguments, chosen};
   } else {
     stream.enqueue({});
   }
@@ -61,9 +64,8 @@ void launch(CUfunction function, const LaunchShape& shape, CUstream handle, void
 
 }  // namespace
 
-void read_launch(CUfunction handle, const LaunchShape& shape, void** parameters, void** extra,
+void read_launch(const Function& function, const LaunchShape& shape, void** parameters, void** extra,
                  std::vector<std::byte>& packed) {
-  const auto& function = get<Function>(handle);
   check_shape(function, shape);
   require(parameters == nullptr || extra == nullptr);
   packed.resize(function.argument_bytes());
@@ -87,13 +89,20 @@ NULL_API(cuLaunchKernel, 4000, , CUfunction function, unsigned grid_x, unsigned 
 NULL_API(cuLaunchKernelEx, 11060, , const CUlaunchConfig* config, CUfunction handle, void** parameters,
          void** extra) {
   return serve([&] {
-    const LaunchShape shape = shape_of(deref(config));
-    if (config->numAttrs > 0) {
-      const auto& function = get<Function>(handle);
-      check_shape(function, shape);
-      LaunchOptions{*config}.check(function, shape);
-    }
-    launch(handle, shape, config->hStream, parameters, extra);
+    const LaunchOptions options{deref(config)};
+    launch(handle, shape_of(*config), config->hStream, parameters, extra,
+           config->numAttrs > 0 ? &options : nullptr);
+  });
+}
+
+NULL_API(cuLaunchCooperativeKernel, 9000, , CUfunction function, unsigned grid_x, unsigned grid_y,
+         unsigned grid_z, unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_memory,
+         CUstream stream, void** parameters) {
+  return serve([&] {
+    LaunchOptions options;
+    options.cooperative = true;
+    launch(function, {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_memory}, stream,
+           parameters, nullptr, &options);
   });
 }
 

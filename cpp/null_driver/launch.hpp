@@ -1,6 +1,6 @@
 #pragma once
 
-#include "state.hpp"
+#include "module.hpp"
 
 namespace null_driver {
 
@@ -18,15 +18,33 @@ LaunchShape shape_of(const Config& config) {
           config.sharedMemBytes};
 }
 
+/// The launch attributes that limit a launch's shape, or that a graph shows.
+struct LaunchOptions {
+  bool cooperative = false;
+  bool programmatic = false;
+  /// All zero for a launch without clusters.
+  std::array<unsigned, 3> cluster{};
+  int priority = 0;
+
+  LaunchOptions() = default;
+  explicit LaunchOptions(const CUlaunchConfig& config);
+
+  void set(CUlaunchAttributeID id, const CUlaunchAttributeValue& value);
+  [[nodiscard]] CUlaunchAttributeValue get(CUlaunchAttributeID id) const;
+  /// Fails if the device cannot run `shape` in this way.
+  void check(const Function& function, const LaunchShape& shape) const;
+};
+
 /// A launch as a graph keeps it.
 struct Launch {
   CUfunction function = nullptr;
   LaunchShape shape{};
   std::vector<std::byte> arguments;
+  LaunchOptions options;
 };
 
 /// Checks a launch as the real driver does, and copies its arguments to `packed`.
-void read_launch(CUfunction handle, const LaunchShape& shape, void** parameters, void** extra,
+void read_launch(const Function& function, const LaunchShape& shape, void** parameters, void** extra,
                  std::vector<std::byte>& packed);
 
 }  // namespace null_driver

@@ -5,8 +5,10 @@
 #include <atomic>
 #include <cstdlib>
 #include <string_view>
+#include <utility>
 
 #include "api.hpp"
+#include "control.h"
 #include "stream.hpp"
 
 namespace null_driver {
@@ -115,3 +117,12 @@ NULL_API(cuGetProcAddress, 12000, _v2, const char* name, void** function, int ve
 }
 
 }  // namespace null_driver
+
+const char* nullDriverFunction(long index) {
+  std::string_view previous;
+  for (const auto& [abi, function] : null_driver::exports()) {
+    if (abi.name != std::exchange(previous, abi.name) && index-- == 0)
+      return abi.name.data();  // NOLINT(*-data-usage): a literal
+  }
+  return nullptr;
+}

@@ -23,6 +23,11 @@ void release(CUdeviceptr address, std::initializer_list<MemoryKind> kinds) {
   state().allocations.erase(address);
 }
 
+void allocate_host(void*& address, std::size_t bytes) {
+  check_unsafe_call();
+  address = bytes == 0 ? nullptr : reinterpret_cast<void*>(allocate(bytes, MemoryKind::host));
+}
+
 }  // namespace
 
 AllocationEntry* find_allocation(CUdeviceptr address) {
@@ -87,9 +92,21 @@ NULL_API(cuMemFree, 3020, _v2, CUdeviceptr address) {
 
 NULL_API(cuMemHostAlloc, 2020, , void** address, std::size_t bytes, unsigned flags) {
   return serve([&] {
-    check_unsafe_call();
-    require(address != nullptr && flags < 2 * CU_MEMHOSTALLOC_WRITECOMBINED);
-    *address = bytes == 0 ? nullptr : reinterpret_cast<void*>(allocate(bytes, MemoryKind::host));
+    require(flags < 2 * CU_MEMHOSTALLOC_WRITECOMBINED);
+    allocate_host(deref(address), bytes);
+  });
+}
+
+NULL_API(cuMemAllocHost, 3020, _v2, void** address, std::size_t bytes) {
+  return serve([&] { allocate_host(deref(address), bytes); });
+}
+
+NULL_API(cuMemHostGetDevicePointer, 3020, _v2, CUdeviceptr* address, void* host, unsigned flags) {
+  return serve([&] {
+    current_context();
+    require(flags == 0 &&
+            deref(find_allocation(reinterpret_cast<CUdeviceptr>(host))).second.kind == MemoryKind::host);
+    deref(address) = reinterpret_cast<CUdeviceptr>(host);
   });
 }
 

@@ -8,8 +8,7 @@
 
 namespace null_driver {
 
-CUmodule load_module(const ImageContents& image) {
-  CUcontext context = current_context().handle;
+CUmodule load_module(const ImageContents& image, CUcontext context) {
   const auto loaded = std::make_shared<Module>();
   CUmodule handle = state().handles.add(loaded, context);
   for (const auto& [name, layout] : image.kernels) {
@@ -20,10 +19,11 @@ CUmodule load_module(const ImageContents& image) {
     if (image.static_shared_memory.contains(name))
       function->static_shared_memory = image.static_shared_memory.at(name);
     function->max_shared_memory -= function->static_shared_memory;
-    loaded->functions[name] = state().handles.add(function, handle, false);
+    loaded->functions[name] = function->handle = state().handles.add(function, handle, false);
   }
   for (const auto& [name, value] : image.globals) {
-    const CUdeviceptr address = allocate(value.size(), MemoryKind::device);
+    const CUdeviceptr address = add_allocation(make_storage(value.size(), MemoryKind::device), value.size(),
+                                               MemoryKind::device, context, get<Context>(context).device);
     std::memcpy(reinterpret_cast<void*>(address), value.data(), value.size());
     loaded->globals[name] = address;
   }
@@ -37,10 +37,27 @@ void unload_module(CUmodule handle) {
   state().handles.remove(handle);
 }
 
+void get_global(CUmodule handle, const char* name, CUdeviceptr* address, std::size_t* size) {
+  const auto& globals = get<Module>(handle).globals;
+  require(address != nullptr || size != nullptr);
+  const auto found = globals.find(&deref(name));
+  require(found != globals.end(), CUDA_ERROR_NOT_FOUND);
+  if (address != nullptr) *address = found->second;
+  if (size != nullptr) *size = state().allocations.at(found->second).size;
+}
+
 NULL_API(cuModuleLoadData, 2000, , CUmodule* handle, const void* image) {
   return serve([&] {
     CUmodule& result = deref(handle);
-    result = load_module(read_image(image));
+    result = load_module(read_image(image), current_context().handle);
+  });
+}
+
+NULL_API(cuModuleLoadDataEx, 2010, , CUmodule* handle, const void* image, unsigned /*count*/,
+         CUjit_option* /*options*/, void** /*values*/) {
+  return serve([&] {
+    CUmodule& result = deref(handle);
+    result = load_module(read_image(image), current_context().handle);
   });
 }
 
@@ -62,14 +79,7 @@ NULL_API(cuModuleGetFunction, 2000, , CUfunction* function, CUmodule handle, con
 
 NULL_API(cuModuleGetGlobal, 3020, _v2, CUdeviceptr* address, std::size_t* size, CUmodule handle,
          const char* name) {
-  return serve([&] {
-    const auto& globals = get<Module>(handle).globals;
-    require(address != nullptr || size != nullptr);
-    const auto found = globals.find(&deref(name));
-    require(found != globals.end(), CUDA_ERROR_NOT_FOUND);
-    if (address != nullptr) *address = found->second;
-    if (size != nullptr) *size = state().allocations.at(found->second).size;
-  });
+  return serve([&] { get_global(handle, name, address, size); });
 }
 
 }  // namespace null_driver

@@ -12,6 +12,7 @@ struct Function : Object {
   using Handle = CUfunction;
   static constexpr CUresult invalid = CUDA_ERROR_INVALID_HANDLE;
 
+  CUfunction handle = nullptr;
   std::string name;
   CUcontext context = nullptr;
   std::vector<ParameterSlot> layout;
@@ -34,8 +35,18 @@ struct Module : Object {
   bool of_library = false;
 };
 
-/// Loads into the current context.
-CUmodule load_module(const ImageContents& image);
+CUmodule load_module(const ImageContents& image, CUcontext context);
 void unload_module(CUmodule handle);
+
+/// A library's kernel, loaded into `context`, or into the current one if that is null.
+Function& load_kernel(const void* kernel, CUcontext context = nullptr);
+
+/// For the calls that take a library's kernel in place of a function.
+inline Function& get_function(CUfunction handle, CUcontext context = nullptr) {
+  auto* function = state().handles.find<Function>(handle);
+  return function != nullptr ? *function : load_kernel(handle, context);
+}
+
+void get_global(CUmodule handle, const char* name, CUdeviceptr* address, std::size_t* size);
 
 }  // namespace null_driver

@@ -1,10 +1,10 @@
 // How many blocks and clusters fit on the device. Registers are not counted.
-#include "occupancy.hpp"
 
 #include <algorithm>
 #include <utility>
 
 #include "api.hpp"
+#include "launch.hpp"
 #include "memory.hpp"
 
 namespace null_driver {
@@ -42,9 +42,28 @@ void LaunchOptions::set(CUlaunchAttributeID id, const CUlaunchAttributeValue& va
     case CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
       cluster = {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
       break;
+    case CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION:
+      programmatic = value.programmaticStreamSerializationAllowed != 0;
+      break;
+    case CU_LAUNCH_ATTRIBUTE_PRIORITY:
+      priority = std::clamp(value.priority, limits::highest_priority, 0);
+      break;
     // The others affect only how a kernel runs.
     default: break;
   }
+}
+
+CUlaunchAttributeValue LaunchOptions::get(CUlaunchAttributeID id) const {
+  CUlaunchAttributeValue value{};
+  switch (id) {
+    case CU_LAUNCH_ATTRIBUTE_COOPERATIVE: value.cooperative = cooperative ? 1 : 0; break;
+    case CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
+      value.clusterDim = {cluster[0], cluster[1], cluster[2]};
+      break;
+    case CU_LAUNCH_ATTRIBUTE_PRIORITY: value.priority = priority; break;
+    default: throw Failure{CUDA_ERROR_INVALID_VALUE};
+  }
+  return value;
 }
 
 void LaunchOptions::check(const Function& function, const LaunchShape& shape) const {
@@ -65,14 +84,14 @@ NULL_API(cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050, , int* blocks, CUfun
   return serve([&] {
     require(threads > 0);
     deref(blocks) =
-        resident_blocks(get<Function>(function), static_cast<std::uint64_t>(threads), shared_memory);
+        resident_blocks(get_function(function), static_cast<std::uint64_t>(threads), shared_memory);
   });
 }
 
 NULL_API(cuOccupancyMaxPotentialBlockSize, 6050, , int* grid, int* block, CUfunction handle,
          CUoccupancyB2DSize shared_memory_for, std::size_t shared_memory, int limit) {
   return serve([&] {
-    const auto& function = get<Function>(handle);
+    const auto& function = get_function(handle);
     require(grid != nullptr && block != nullptr && limit >= 0);
     constexpr int largest = limits::threads_per_block;
     *grid = *block = 0;
@@ -91,7 +110,7 @@ NULL_API(cuOccupancyMaxPotentialBlockSize, 6050, , int* grid, int* block, CUfunc
 NULL_API(cuOccupancyMaxActiveClusters, 11070, , int* clusters, CUfunction handle,
          const CUlaunchConfig* config) {
   return serve([&] {
-    const auto& function = get<Function>(handle);
+    const auto& function = get_function(handle);
     const LaunchOptions options{deref(config)};
     const LaunchShape shape = shape_of(*config);
     options.check(function, shape);

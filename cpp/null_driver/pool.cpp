@@ -90,6 +90,10 @@ NULL_API(cuDeviceGetDefaultMemPool, 11020, , CUmemoryPool* pool, CUdevice device
   return serve([&] { deref(pool) = default_pool(device); });
 }
 
+NULL_API(cuDeviceGetMemPool, 11020, , CUmemoryPool* pool, CUdevice device) {
+  return serve([&] { deref(pool) = default_pool(device); });
+}
+
 NULL_API(cuMemPoolCreate, 11020, , CUmemoryPool* pool, const CUmemPoolProps* properties) {
   return serve([&] {
     require(pool != nullptr && deref(properties).allocType == CU_MEM_ALLOCATION_TYPE_PINNED);

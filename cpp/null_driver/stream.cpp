@@ -97,6 +97,19 @@ NULL_API(cuStreamGetCtx, 9020, , CUstream stream, CUcontext* context) {
   return serve([&] { deref(context) = get_stream(stream).context(); });
 }
 
+#if CUDA_VERSION >= 12080
+NULL_API(cuStreamGetCtx, 12050, _v2, CUstream stream, CUcontext* context, CUgreenCtx* green) {
+  return serve([&] {
+    if (context != nullptr) *context = get_stream(stream).context();
+    if (green != nullptr) *green = nullptr;
+  });
+}
+
+NULL_API(cuStreamGetDevice, 12080, , CUstream stream, CUdevice* device) {
+  return serve([&] { deref(device) = get<Context>(get_stream(stream).context()).device; });
+}
+#endif
+
 NULL_API(cuStreamGetPriority, 5050, , CUstream stream, int* priority) {
   return serve([&] { deref(priority) = get_stream(stream).priority; });
 }

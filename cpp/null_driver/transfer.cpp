@@ -50,6 +50,16 @@ void copy(const Region& to, const Region& from, CUstream handle, bool wait) {
   }
 }
 
+/// The side of a copy that must not be ordinary host memory.
+Region on_device(CUdeviceptr address, std::size_t bytes) {
+  require(bytes == 0 || find_allocation(address) != nullptr);
+  return {address, bytes};
+}
+
+Region on_host(const void* address, std::size_t bytes) {
+  return {reinterpret_cast<CUdeviceptr>(address), bytes};
+}
+
 template <class T>
 void fill(CUdeviceptr address, T value, std::size_t count, CUstream stream) {
   get_stream(stream).submit(fill_work({address, count * sizeof(T)}, value, sizeof(T)),
@@ -108,6 +118,38 @@ NULL_API(cuMemcpy, 4000, , CUdeviceptr to, CUdeviceptr from, std::size_t bytes) 
 
 NULL_API(cuMemcpyAsync, 4000, , CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
   return serve([&] { copy({to, bytes}, {from, bytes}, stream, false); });
+}
+
+NULL_API(cuMemcpyHtoD, 3020, _v2, CUdeviceptr to, const void* from, std::size_t bytes) {
+  return serve([&] { copy(on_device(to, bytes), on_host(from, bytes), nullptr, true); });
+}
+
+NULL_API(cuMemcpyHtoDAsync, 3020, _v2, CUdeviceptr to, const void* from, std::size_t bytes, CUstream stream) {
+  return serve([&] { copy(on_device(to, bytes), on_host(from, bytes), stream, false); });
+}
+
+NULL_API(cuMemcpyDtoH, 3020, _v2, void* to, CUdeviceptr from, std::size_t bytes) {
+  return serve([&] { copy(on_host(to, bytes), on_device(from, bytes), nullptr, true); });
+}
+
+NULL_API(cuMemcpyDtoHAsync, 3020, _v2, void* to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
+  return serve([&] { copy(on_host(to, bytes), on_device(from, bytes), stream, false); });
+}
+
+NULL_API(cuMemcpyDtoD, 3020, _v2, CUdeviceptr to, CUdeviceptr from, std::size_t bytes) {
+  return serve([&] { copy(on_device(to, bytes), on_device(from, bytes), nullptr, false); });
+}
+
+NULL_API(cuMemcpyDtoDAsync, 3020, _v2, CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
+  return serve([&] { copy(on_device(to, bytes), on_device(from, bytes), stream, false); });
+}
+
+NULL_API(cuMemsetD8, 3020, _v2, CUdeviceptr address, unsigned char value, std::size_t count) {
+  return serve([&] { fill(address, value, count, nullptr); });
+}
+
+NULL_API(cuMemsetD32, 3020, _v2, CUdeviceptr address, unsigned value, std::size_t count) {
+  return serve([&] { fill(address, value, count, nullptr); });
 }
 
 NULL_API(cuMemsetD8Async, 3020, , CUdeviceptr address, unsigned char value, std::size_t count,
