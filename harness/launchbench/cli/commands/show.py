@@ -5,8 +5,10 @@ from typing import Annotated
 
 import typer
 
-from launchbench import runfile
-from launchbench.cli.common import DEFAULT_STORE, JsonOption, StoreOption, print_run, save_chart
+from launchbench import formats, imported_table
+from launchbench.cli.common import DEFAULT_STORE, JsonOption, StoreOption, out, print_run, save_chart
+from launchbench.cli.warning import warn
+from launchbench.errors import InputError
 from launchbench.store import Store
 
 app = typer.Typer()
@@ -15,16 +17,24 @@ app = typer.Typer()
 @app.command("show")
 def show_command(
     reference: Annotated[
-        str, typer.Argument(metavar="RUN", help="An id, latest, latest~N or a file.")
+        str, typer.Argument(metavar="RUN", help="An id, latest, latest~N or any importable file.")
     ] = "latest",
     chart: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also draw it, as .png, .svg or .pdf.")
     ] = None,
+    path: Annotated[str | None, typer.Option(help="The path of an imported run's rows.")] = None,
     store: StoreOption = DEFAULT_STORE,
     as_json: JsonOption = False,
 ) -> None:
-    """Print a stored run."""
-    run = runfile.read(Store(store).find(reference))
+    """Print a stored run, or any file that `import` reads."""
+    run = formats.resolve(reference, Store(store), path, warn)
+    if chart and run.source:
+        raise InputError(
+            "--chart draws overheads, which an imported run lacks; `launchbench report` draws it"
+        )
     if chart:
         save_chart(run, chart)
-    print_run(run, as_json=as_json)
+    if run.source and not as_json:
+        imported_table.print_run(run, out)
+    else:
+        print_run(run, as_json=as_json)

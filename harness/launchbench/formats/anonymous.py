@@ -1,0 +1,59 @@
+"""Keeps the names of another machine and its user out of a run."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from launchbench import privacy
+
+_HOME = re.compile(r"[/\\](?:home|Users)[/\\]+([^/\\]+)", re.IGNORECASE)
+_WINDOWS_FOLDERS = r"""(?:\b[A-Za-z]:[/\\]|\\\\(?=\w))(?:[^/\\:*?"<>|\n]{0,255}+[/\\])*+"""
+# Slashes also part a benchmark's arguments, so in a name only the usual roots start a path.
+_ROOTS = (
+    "home|Users|root|tmp|var|opt|usr|mnt|media|srv|data|scratch|work|workspace|builds?|private|nfs|lustre"
+)
+_POSIX_FOLDERS = rf"""(?:^|(?<=[\s/\[(<=:,'"-]))/(?:{_ROOTS})/(?:[^\s/'":,;=\[\]]++/)*+"""
+_FOLDERS = re.compile(f"{_WINDOWS_FOLDERS}|{_POSIX_FOLDERS}")
+_BARE_HOME = re.compile(r"""([/\\](?:home|Users)[/\\][^\s/\\'":,;=\[\]()]++)(?![/\\])""")
+
+
+@lru_cache(maxsize=1024)
+def machine_label(host: str) -> str:
+    """Tell machines apart without naming them. The hash is slow, to make guessing dear."""
+    key = hashlib.pbkdf2_hmac("sha256", host.lower().encode(), b"launchbench machine", 20_000)
+    return f"host-{key.hex()[:8]}"
+
+
+def _any_of(words: Iterable[str]) -> re.Pattern[str]:
+    choices = "|".join(map(re.escape, sorted(filter(None, words), key=len, reverse=True)))
+    return re.compile(rf"(?<![^\W_])(?:{choices or '(?!)'})(?![^\W_])", re.IGNORECASE)
+
+
+def _folder_label(folders: re.Match[str]) -> str:
+    # Not simply dropped, which would make repetitions of two benchmarks that differ only there.
+    return f"<{hashlib.sha256(folders[0].encode()).hexdigest()[:6]}>/"
+
+
+class Scrubber:
+    def __init__(self, host: str | None, paths: Iterable[str | None]) -> None:
+        hosts = {host, host.partition(".")[0]} if host else set()
+        self._hosts = _any_of(hosts)
+        # A host called "test" or "bench" must not rename benchmarks.
+        self._unusual_hosts = _any_of(each for each in hosts if re.search(r"\D[\d.-]|\d\.", each))
+        self._users = _any_of(user for path in paths for user in _HOME.findall(path or ""))
+        self._names: dict[str, str] = {}
+
+    def name(self, text: str) -> str:
+        """Change as little as possible, since the name is what lines runs up."""
+        if text not in self._names:
+            clean = text
+            if _FOLDERS.search(text):
+                clean = _FOLDERS.sub(_folder_label, _BARE_HOME.sub(r"\1/", text))
+            self._names[text] = self._unusual_hosts.sub("<host>", clean)
+        return self._names[text]
+
+    def message(self, text: str) -> str:
+        users = _any_of(_HOME.findall(text))
+        text = privacy.scrub(_FOLDERS.sub("", _BARE_HOME.sub(r"\1/<user>", text)))
+        return users.sub("<user>", self._users.sub("<user>", self._hosts.sub("<host>", text)))

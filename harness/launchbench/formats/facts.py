@@ -1,0 +1,29 @@
+"""A run's environment as plain text by key, which every format has room for."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from launchbench.formats.tree import Node
+from launchbench.model import Environment
+
+KEYS = (
+    *("driver_kind", "gpu", "architecture", "driver_version", "driver_cuda", "toolkit", "nvrtc", "cpu", "os"),
+    *("machine", "python", "compiler", "compiler_version", "compiler_flags", "commit", "branch", "label"),
+)
+
+
+def of(environment: Environment) -> dict[str, str]:
+    return {key: text for key in KEYS if (text := getattr(environment, key))}
+
+
+def added(environment: Environment, facts: Mapping[str, str | None]) -> Environment:
+    given: dict[str, Any] = {key: text for key, text in facts.items() if text}
+    if given.get("driver_kind") not in ("gpu", "null"):
+        given.pop("driver_kind", None)
+    environment = replace(environment, **given)
+    return replace(environment, gpu=None) if environment.driver_kind == "null" else environment
+
+
+def added_from(environment: Environment, node: Node, prefix: str = "") -> Environment:
+    return added(environment, {key: node[prefix + key].remark() for key in KEYS})

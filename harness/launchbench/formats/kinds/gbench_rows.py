@@ -1,0 +1,89 @@
+"""What Google Benchmark's JSON and CSV share: telling repetitions from the statistics made of them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from launchbench.formats.reading import Results
+from launchbench_worker.protocol import Status
+
+_STATISTICS = ("mean", "median", "stddev", "cv")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A row of the file."""
+
+    name: str
+    iterations: object
+    time: Callable[[], float]
+    """Nanoseconds. It is read only when needed, as an aggregate may hold a ratio or nothing."""
+    failure: tuple[Status, str | None] | None = None
+    is_aggregate: bool | None = None
+    """None where only the name can tell: in CSV, and in JSON from before 2019."""
+    statistic: str | None = None
+    path: str = ""
+
+
+def _families(entries: Sequence[Entry], counts: Counter[str]) -> set[str]:
+    """Return the names whose NAME_mean and so on are aggregates, and not benchmarks that are called so."""
+    statistics: dict[tuple[str, object], set[str]] = defaultdict(set)
+    for entry in entries:
+        base, _, suffix = entry.name.rpartition("_")
+        if suffix in _STATISTICS:
+            statistics[base, entry.iterations].add(suffix)
+    # The aggregates of one benchmark have the same number of iterations, and are fewer than its repetitions.
+    return {
+        base
+        for (base, _), found in statistics.items()
+        if base and (len(found) > 1 or counts[base] > counts[f"{base}_{min(found)}"])
+        if counts[base] or not any(f"{base}_{each}_mean" in counts for each in found)
+    }
+
+
+def _classified(entries: Sequence[Entry]) -> Iterator[tuple[Entry, str, str | None]]:
+    """Yield each entry with its benchmark's name, and its statistic unless it is a repetition."""
+    counts = Counter(entry.name for entry in entries)
+    families = _families(entries, counts)
+    last: tuple[str, object] | None = None
+    for entry in entries:
+        base, _, suffix = entry.name.rpartition("_")
+        statistic: str | None = suffix
+        if entry.is_aggregate and entry.statistic:
+            base, statistic = entry.name.removesuffix(f"_{entry.statistic}"), entry.statistic
+        elif entry.is_aggregate is not None:
+            statistic = suffix if entry.is_aggregate else None
+        elif suffix == "BigO" or (suffix == "RMS" and (f"{base}_BigO" in counts or not entry.iterations)):
+            pass
+        elif suffix in _STATISTICS and base in families and entry.name not in families:
+            last = (base, entry.iterations)
+        elif last and last == (base, entry.iterations) and entry.name not in families:
+            pass  # The user's own statistic, which follows the usual ones.
+        else:
+            statistic = last = None
+        yield entry, (entry.name if statistic is None else base or entry.name), statistic
+
+
+def gather(entries: Sequence[Entry]) -> Results:
+    results = Results()
+    aggregates: dict[tuple[str, str], dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
+    for entry, name, statistic in _classified(entries):
+        if statistic is None and entry.failure:
+            results.of(name, path=entry.path).fail(*entry.failure)
+        elif statistic is None:
+            results.of(name, path=entry.path).add(entry.time())
+        elif statistic in ("median", "mean") and not entry.failure:
+            results.of(name, path=entry.path)
+            aggregates[name, entry.path][statistic].append(entry)
+    for (name, path), found in aggregates.items():
+        if not (result := results.of(name, path=path)).values:
+            statistic = "median" if "median" in found else "mean"
+            result.note = f"the file has no repetitions, only their {statistic}"
+            for entry in found[statistic]:
+                result.add(entry.time())
+    return results
+
+
+def processor(count: int | None) -> str | None:
+    """The file names no model. Its MHz is left out, being the clock of the moment."""
+    return f"{count} CPUs" if count else None

@@ -1,0 +1,178 @@
+"""A history as CSV, which becomes a run for each date and commit."""
+
+import math
+from array import array
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cached_property
+from operator import itemgetter
+from typing import TypeVar
+
+from launchbench.formats import facts, scalars
+from launchbench.formats.content import BadFileError, shown
+from launchbench.formats.kinds import export_csv
+from launchbench.formats.reading import Reader, Reading, Result, Results
+from launchbench.formats.sheet import Sheet
+from launchbench.model import Environment
+from launchbench_worker.protocol import Status
+
+MOST_RUNS = 100_000
+MOST_SERIES = 100_000
+_NEEDED = ("date", "commit", "benchmark", "value", "unit")
+_HOSTS = ("host", "hostname", "host_name")
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class _Series:
+    case: str
+    path: str
+    unit: scalars.Unit
+    status: Status
+    reason: str
+    """With `status`, what a row with no value means."""
+
+
+@dataclass
+class _Night:
+    """A run's rows, in 16 bytes each: a history has millions."""
+
+    series: list[_Series] = field(default_factory=list)
+    values: "array[float]" = field(default_factory=lambda: array("d"))
+
+    def __iter__(self) -> Iterator[Result]:
+        results = Results()
+        for series, value in zip(self.series, self.values, strict=True):
+            result = results.of(series.case, series.unit, series.path)
+            if math.isnan(value):
+                result.fail(series.status, series.reason)
+            else:
+                result.values.append(value)
+        return iter(results)
+
+
+def _cell(column: str, read: Callable[[str], T], text: str) -> T:
+    try:
+        return read(text)
+    except ValueError as error:
+        raise ValueError(f"{column}: {error}") from None
+
+
+class _History:
+    def __init__(self, sheet: Sheet) -> None:
+        self.sheet = sheet
+        self.is_export = set(export_csv.COLUMNS) <= set(sheet.header)
+        self.nights: dict[tuple[object, ...], tuple[Reading, _Night]] = {}
+
+    def columns(self, *names: str) -> dict[str, int]:
+        return {name: index for name in names if (index := self.sheet.column(name)) is not None}
+
+    def texts(self, columns: dict[str, int], cells: list[str]) -> dict[str, str]:
+        texts = {name: cells[index] for name, index in columns.items()}
+        return {name: export_csv.unguard(text) for name, text in texts.items()} if self.is_export else texts
+
+    @cached_property
+    def day_first(self) -> bool | None:
+        """Any day past the twelfth settles the order for the whole file."""
+        (column,) = self.sheet.columns("date")
+        for _, cells in self.sheet.rows(column + 1):
+            parts = scalars.SLASHED_DATE.match(cells[column].strip())
+            if parts and max(int(parts[1]), int(parts[2])) > 12:
+                return int(parts[1]) > 12
+        return None
+
+    def date(self, text: str) -> datetime:
+        return scalars.date(text, day_first=self.day_first if "/" in text else None)
+
+    def night(self, row: dict[str, str]) -> _Night:
+        date = _cell("date", self.date, row.pop("date"))
+        given = {name: scalars.remark(text) for name, text in row.items()}
+        key = (date, *given.values())
+        if key not in self.nights:
+            if len(self.nights) == MOST_RUNS:
+                raise ValueError(f"date: there are more than the limit of {MOST_RUNS:,} runs")
+            hosts = [given.pop(name, None) for name in _HOSTS]
+            night = _Night()
+            environment = facts.added(Environment(None, None), given)
+            self.nights[key] = (Reading(night, date, environment, next(filter(None, hosts), None)), night)
+        return self.nights[key][1]
+
+    def series(self, row: dict[str, str]) -> _Series:
+        unit = _cell("unit", scalars.unit, row["unit"])
+        if metric := scalars.remark(row.get("metric", "")):
+            # A metric must have one unit, or a size could become a repetition of a time.
+            is_plain = self.is_export or metric == unit.metric
+            unit = replace(unit, metric=metric if is_plain else f"{metric} ({unit.metric})")
+        return _Series(
+            _cell("benchmark", scalars.name, row["benchmark"]),
+            scalars.remark(row.get("path", "")) or "",
+            unit,
+            "error" if row.get("status") == "error" else "skipped",
+            scalars.remark(row.get("reason", "")) or "the file gives no value",
+        )
+
+
+def _check_ending(sheet: Sheet, line: int, last: _Series, every: list[_Series]) -> None:
+    """With no final line break, the last cell may have lost its end."""
+    if sheet.ends_in_a_line_break:
+        return
+    unit = last.unit
+    if sheet.header[-1] == "unit" and not unit.is_known and sum(each.unit == unit for each in every) == 1:
+        if any(each.case == last.case for each in every if each is not last) or len(unit.name) == 1:
+            raise BadFileError(f"line {line}, unit: {shown(unit.name)} ends the file, which looks cut short")
+    elif sheet.header[-1] in ("value", "benchmark", "commit"):
+        sheet.content.warn(f"line {line} has no line break: check that its {sheet.header[-1]} is whole")
+
+
+def _read(sheet: Sheet) -> list[Reading]:
+    history = _History(sheet)
+    value_column = sheet.columns(*_NEEDED)[_NEEDED.index("value")]
+    of_run = history.columns("date", *_HOSTS, *facts.KEYS)
+    of_series = history.columns(
+        "benchmark", "unit", "path", "metric", *("status", "reason") * history.is_export
+    )
+    run_key, series_key = itemgetter(*of_run.values()), itemgetter(*of_series.values())
+    number = sheet.number_reader([value_column])
+    # Each spelling of a run or a series is worked out once.
+    nights: dict[tuple[str, ...], _Night] = {}
+    every: dict[tuple[str, ...], _Series] = {}
+    line, series = 0, None
+    for line, cells in sheet.rows(max(value_column, *of_run.values(), *of_series.values()) + 1):
+        try:
+            if (night := nights.get(run_key(cells))) is None:
+                night = nights[run_key(cells)] = history.night(history.texts(of_run, cells))
+            if (series := every.get(series_key(cells))) is None:
+                if len(every) == MOST_SERIES:
+                    raise ValueError(f"benchmark: there are more than the limit of {MOST_SERIES:,} series")
+                series = every[series_key(cells)] = history.series(history.texts(of_series, cells))
+        except ValueError as error:
+            raise BadFileError(f"line {line}, {error}") from None
+        try:
+            night.values.append(series.unit.convert(number(cells[value_column]), signed=history.is_export))
+        except ValueError as error:
+            raise BadFileError(f"line {line}, value: {error}") from None
+        night.series.append(series)
+    if series:
+        _check_ending(sheet, line, series, list(every.values()))
+    if unknown := sorted({each.unit.name for each in every.values() if not each.unit.is_known}):
+        sheet.content.warn(f"values in {shown(unknown)} are kept as they are, and more counts as worse")
+    if gaps := sum(sum(map(math.isnan, night.values)) for _, night in history.nights.values()):
+        sheet.content.warn(f"rows with no value, kept as gaps: {gaps:,}")
+    return _oldest_first([reading for reading, _ in history.nights.values()])
+
+
+def _oldest_first(readings: list[Reading]) -> list[Reading]:
+    """The commits of one date keep the file's order, turned round if the file has the newest first."""
+    dates = [reading.date for reading in readings if reading.date]
+    if dates and dates[0] > dates[-1] and dates == sorted(dates, reverse=True):
+        readings.reverse()
+    return sorted(readings, key=lambda reading: reading.date or datetime.min)
+
+
+def _recognises(sheet: Sheet) -> bool:
+    return len(set(_NEEDED) & set(sheet.header)) >= len(_NEEDED) - 1
+
+
+READER = Reader("history-csv", "history CSV", Sheet, _recognises, _read)

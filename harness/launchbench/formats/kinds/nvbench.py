@@ -1,0 +1,58 @@
+"""nvbench's JSON. Each state of a benchmark is a row."""
+
+from launchbench.formats import scalars
+from launchbench.formats.reading import Reader, Reading, Result, Results
+from launchbench.formats.tree import Node
+from launchbench.model import Environment
+
+_COLD_GPU = "nv/cold/time/gpu/mean"
+_CPU_ONLY = "nv/cpu_only/time/cpu/mean"
+
+
+def _recognises(root: Node) -> bool:
+    return root.has("benchmarks") and (root.has("devices") or root["benchmarks"].any_item_has("states"))
+
+
+def _seconds(summary: Node) -> Node:
+    for field in summary["data"].items():
+        if field["name"].value == "value":
+            return field["value"]
+    raise summary["data"].error("the summary has no value")
+
+
+def _add(state: Node, result: Result) -> None:
+    summaries = {summary["tag"].remark(): summary for summary in state["summaries"].items()}
+    if state["is_skipped"].flag():
+        reason = state["skip_reason"].remark()
+        # This is how nvbench records an exception.
+        result.fail("error" if (reason or "").startswith("Unexpected error") else "skipped", reason)
+    elif _COLD_GPU in summaries:
+        result.add(_seconds(summaries[_COLD_GPU]).amount(scalars.SECOND))
+    elif _CPU_ONLY in summaries:
+        result.add(_seconds(summaries[_CPU_ONLY]).amount(scalars.SECOND))
+        result.note = "the mean CPU time, as the benchmark uses no GPU"
+    else:
+        result.fail("skipped", "the file has no cold GPU time for it")
+
+
+def _read(root: Node) -> list[Reading]:
+    version = root["meta"]["version"]["json"]["major"]
+    if version.count() not in (None, 1):
+        raise version.error("only version 1 of nvbench's format is known")
+    results = Results()
+    used = set()
+    for benchmark in root["benchmarks"].items():
+        name = benchmark["name"].name()
+        for state in benchmark["states"].items():
+            axes = state["name"].remark()
+            _add(state, results.of(f"{name}/{axes}" if axes else name))
+            used.add(state["device"].count())
+    devices = root["devices"].items()
+    # The file lists every GPU of the machine, used or not.
+    devices = [device for device in devices if device["id"].count() in used] or devices
+    gpu = " + ".join(dict.fromkeys(filter(None, (device["name"].remark() for device in devices)))) or None
+    paths = [argument.remark() for argument in root["meta"]["argv"].items()]
+    return [Reading(results, None, Environment(gpu and "gpu", gpu), paths=paths)]
+
+
+READER = Reader("nvbench", "nvbench JSON", Node, _recognises, _read)

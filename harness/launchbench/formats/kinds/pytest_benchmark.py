@@ -1,0 +1,56 @@
+"""pytest-benchmark's JSON."""
+
+from collections import defaultdict
+
+from launchbench.formats import scalars
+from launchbench.formats.reading import Reader, Reading, Results, date_or_none
+from launchbench.formats.tree import Node
+from launchbench.model import Environment
+
+_UNKNOWN = ("unknown", "unversioned", "(unknown)", "(detached head)")
+
+
+def _recognises(root: Node) -> bool:
+    return root.has("benchmarks") and (root.has("machine_info") or root["benchmarks"].any_item_has("stats"))
+
+
+def _known(node: Node) -> str | None:
+    return None if node.remark() in _UNKNOWN else node.remark()
+
+
+def _environment(machine: Node, commit: Node) -> Environment:
+    cpu = machine["cpu"] if isinstance(machine["cpu"].value, dict) else Node(None)
+    implementation = machine["python_implementation"].remark() or "cpython"
+    dirty = commit["dirty"].value
+    return Environment(
+        None,
+        None,
+        cpu=_known(cpu["brand_raw"]) or _known(cpu["brand"]),
+        os=machine["system"].remark(),
+        python=machine["python_version"].remark(),
+        commit=_known(commit["id"]),
+        branch=_known(commit["branch"]),
+        dirty=dirty if isinstance(dirty, bool) else None,
+        label=None if implementation.lower() == "cpython" else implementation.lower(),
+    )
+
+
+def _read(root: Node) -> list[Reading]:
+    benchmarks = root["benchmarks"].items()
+    full_names: dict[str, set[str | None]] = defaultdict(set)
+    for benchmark in benchmarks:
+        full_names[benchmark["name"].name()].add(benchmark["fullname"].remark())
+    results = Results()
+    for benchmark in benchmarks:
+        name = benchmark["name"].name()
+        # Tests of one name in two modules are not repetitions.
+        if len(full_names[name]) > 1:
+            name = benchmark["fullname"].name()
+        # The rounds are one stretch of one process, so they are no repetitions either.
+        results.of(name).add(benchmark["stats"]["median"].amount(scalars.SECOND))
+    machine = root["machine_info"]
+    date = date_or_none(root["datetime"].remark())
+    return [Reading(results, date, _environment(machine, root["commit_info"]), machine["node"].remark())]
+
+
+READER = Reader("pytest-benchmark", "pytest-benchmark JSON", Node, _recognises, _read)

@@ -1,0 +1,125 @@
+"""Names, units and dates from their text. A bad one raises ValueError, and the caller adds the place."""
+
+import math
+import re
+import unicodedata
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import lru_cache
+
+from launchbench.formats.content import shown
+
+LONGEST_NAME = 4096
+LARGEST_AMOUNT = 1e30
+"""Far above any measurement, and low enough that sums and squares stay finite."""
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def name(text: str) -> str:
+    text = unicodedata.normalize("NFC", text.replace("\xa0", " ")).strip().strip("\0")
+    if not text:
+        raise ValueError("it is empty")
+    if len(text) > LONGEST_NAME:
+        raise ValueError(f"it is longer than the limit of {LONGEST_NAME:,} characters")
+    if _SURROGATE.search(text):
+        raise ValueError(f"{shown(remark(text))} is not UTF-8; save the file as UTF-8")
+    return text
+
+
+def remark(text: str) -> str | None:
+    return unicodedata.normalize("NFC", _SURROGATE.sub("\ufffd", text[:LONGEST_NAME])).strip() or None
+
+
+@dataclass(frozen=True)
+class Unit:
+    """A file's unit, as a number of the unit that is stored."""
+
+    metric: str
+    name: str
+    scale: float = 1
+    is_known: bool = True
+
+    def convert(self, value: float, *, signed: bool = False) -> float:
+        """Return NaN for a value that is not finite."""
+        if not math.isfinite(value):
+            return math.nan
+        if value < 0 and not signed:
+            raise ValueError(f"a measurement cannot be negative, as {value:g} is")
+        amount = self.scale * value
+        if abs(amount) > LARGEST_AMOUNT:
+            raise ValueError(f"{value:g} is too large to be a measurement")
+        # Fifteen digits drop the error of the scaling, so that 1.1 ms is 1,100,000 ns exactly.
+        return amount + 0.0 if self.scale == 1 else float(f"{amount:z.15g}")
+
+
+_TIMES = {
+    1e-3: "ps psec picosecond",
+    1: "ns nsec nanosecond nano",
+    1e3: "us μs usec μsec microsecond micro",
+    1e6: "ms msec millisecond milli",
+    1e9: "s sec second",
+    6e10: "min minute",
+}
+_SIZES = {1: "b byte", 1e3: "kb", 1e6: "mb", 1e9: "gb", 2**10: "kib", 2**20: "mib", 2**30: "gib"}
+_UNITS = {
+    **{word: Unit("time", "ns", scale) for scale, words in _TIMES.items() for word in words.split()},
+    **{word: Unit("memory", "bytes", scale) for scale, words in _SIZES.items() for word in words.split()},
+    "instruction": Unit("instructions", "instructions"),
+    "count": Unit("count", "count"),
+}
+NANOSECOND, SECOND = _UNITS["ns"], _UNITS["s"]
+
+
+@lru_cache(maxsize=256)
+def unit(text: str) -> Unit:
+    """Read any unit. One that is not known is its own metric."""
+    written = unicodedata.normalize("NFKC", name(text))
+    word = re.sub(r" ?/ ?(op|iter|iteration|call)$", "", written.lower().removesuffix("."))
+    if known := _UNITS.get(word) or (len(word) > 3 and _UNITS.get(word.removesuffix("s"))):
+        return known
+    if rate := re.fullmatch(r"(.+?)(?: ?/ ?| per )(?:s|sec|second)", written, re.IGNORECASE):
+        # The gate knows a rate, where more is better, by its "/s".
+        size = _UNITS.get(rate[1].lower().removesuffix("s")) if rate[1].endswith(("B", "bytes")) else None
+        per_second = f"{size.name if size else rate[1]}/s"
+        return Unit(per_second, per_second, size.scale if size else 1)
+    return Unit(written, written, is_known=False)
+
+
+def time_unit(text: str) -> Unit:
+    if (found := unit(text)).metric != "time" or not found.is_known:
+        raise ValueError(f"{shown(text)} is not a unit of time, such as ns, us, ms or s")
+    return found
+
+
+SLASHED_DATE = re.compile(r"(\d\d?)/(\d\d?)/(\d{4})\b")
+_LAYOUTS = ("%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%d-%b-%Y")
+_CLOCKS = ("", " %H:%M:%S", " %H:%M", "-%H:%M:%S", " %I:%M:%S %p", " %I:%M %p")
+
+
+def _parse_date(text: str, day_first: bool | None) -> datetime:
+    if re.fullmatch(r"\d{9,10}(\.\d+)?", text):
+        return datetime.fromtimestamp(float(text), UTC)
+    # fromisoformat would find a date and an hour in any long number.
+    if not re.fullmatch(r"\d{9,}", text):
+        with suppress(ValueError):
+            return datetime.fromisoformat(text.removesuffix(" UTC"))
+    layouts: tuple[str, ...] = _LAYOUTS
+    if parts := SLASHED_DATE.match(text):
+        if day_first is None and int(parts[1]) != int(parts[2]):
+            raise ValueError(f"{shown(text)} may have the day or the month first; write dates as 2026-01-31")
+        layouts = ("%d/%m/%Y" if day_first else "%m/%d/%Y",)
+    for layout in layouts:
+        for clock in _CLOCKS:
+            with suppress(ValueError):
+                return datetime.strptime(text, layout + clock)
+    raise ValueError(f"{shown(text)} is not a date such as 2026-01-31 or 2026-01-31T02:00:00Z")
+
+
+def date(text: str, *, day_first: bool | None = None) -> datetime:
+    """Return the time in UTC. One with no zone is taken as UTC, so that it reads the same everywhere."""
+    moment = _parse_date(text.strip(), day_first)
+    if not 1971 <= moment.year <= 2999:
+        raise ValueError(f"{shown(text)} is not between the years 1971 and 2999")
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
