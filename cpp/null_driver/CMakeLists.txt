@@ -33,10 +33,12 @@ add_library(null_driver SHARED
   occupancy.cpp
   pointer.cpp
   pool.cpp
+  refused.cpp
   state.cpp
   stream.cpp
   tensor_map.cpp
   transfer.cpp
+  user_object.cpp
   virtual_memory.cpp)
 target_include_directories(null_driver PRIVATE ../include ../src ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(null_driver PRIVATE launchbench_cuda_headers Threads::Threads)

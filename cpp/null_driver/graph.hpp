@@ -23,6 +23,7 @@ struct Graph : Object {
   static constexpr CUresult invalid = CUDA_ERROR_INVALID_VALUE;
 
   std::vector<CUgraphNode> nodes;
+  std::vector<std::shared_ptr<void>> user_objects;
 };
 
 Node& add_node(CUgraph graph, CUgraphNodeType type);

@@ -21,6 +21,7 @@ struct Executable : Object, std::enable_shared_from_this<Executable> {
   static constexpr CUresult invalid = CUDA_ERROR_INVALID_VALUE;
 
   std::vector<Step> steps;
+  std::vector<std::shared_ptr<void>> user_objects;
 };
 
 CUgraphExecUpdateResultInfo compare(const std::vector<Step>& steps, const std::vector<CUgraphNode>& nodes) {
@@ -38,6 +39,7 @@ CUgraphExec instantiate(CUgraph graph, unsigned long long flags) {
   for (CUgraphNode node : get<Graph>(graph).nodes) {
     executable->steps.push_back({node, get<Node>(node).type, work_of(get<Node>(node))});
   }
+  executable->user_objects = get<Graph>(graph).user_objects;
   return state().handles.add(executable, nullptr);
 }
 
@@ -104,6 +106,7 @@ NULL_API(cuGraphExecUpdate, 12000, _v2, CUgraphExec handle, CUgraph graph,
     deref(info) = compare(steps, nodes);
     require(info->result == CU_GRAPH_EXEC_UPDATE_SUCCESS, CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
     for (std::size_t i = 0; i < steps.size(); ++i) steps[i].work = work_of(get<Node>(nodes[i]));
+    get<Executable>(handle).user_objects = get<Graph>(graph).user_objects;
   });
 }
 
