@@ -8,12 +8,13 @@ from pathlib import Path
 from launchbench import runfile
 from launchbench.errors import InputError
 from launchbench.formats.content import Warn
-from launchbench.formats.importing import import_files, open_file
+from launchbench.formats.importing import import_files
+from launchbench.formats.opening import open_file
 from launchbench.formats.runs import Overrides
 from launchbench.model import Run
 from launchbench.store import Store
 
-__all__ = ["Overrides", "import_files", "resolve"]
+__all__ = ["Overrides", "import_files", "open_file", "resolve"]
 
 
 def _is_file(reference: str) -> bool:

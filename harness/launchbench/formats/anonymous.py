@@ -9,11 +9,16 @@ from launchbench import privacy
 
 _HOME = re.compile(r"[/\\](?:home|Users)[/\\]+([^/\\]+)", re.IGNORECASE)
 _WINDOWS_FOLDERS = r"""(?:\b[A-Za-z]:[/\\]|\\\\(?=\w))(?:[^/\\:*?"<>|\n]{0,255}+[/\\])*+"""
-# Slashes also part a benchmark's arguments, so in a name only the usual roots start a path.
+# Slashes also part a benchmark's arguments, so a path starts at a usual root or ends in a file's name.
 _ROOTS = (
-    "home|Users|root|tmp|var|opt|usr|mnt|media|srv|data|scratch|work|workspace|builds?|private|nfs|lustre"
+    "home|Users|root|tmp|var|opt|usr|etc|mnt|media|srv|data|scratch|work|workspace|builds?|private|Volumes|"
+    "nfs|afs|gpfs|lustre|global|projects?|export"
 )
-_POSIX_FOLDERS = rf"""(?:^|(?<=[\s/\[(<=:,'"-]))/(?:{_ROOTS})/(?:[^\s/'":,;=\[\]]++/)*+"""
+_FOLDER = r"""(?:[^\s/'":,;=\[\]]++/)"""
+_POSIX_FOLDERS = (
+    rf"""(?:^|(?<=[\s/\[(<=:,'"-]))/(?:{_ROOTS})/{_FOLDER}*+"""
+    rf"""|(?:^|(?<=[\s\[(='"])|(?<=\w/))/{_FOLDER}++(?=[\w-]*+\.[A-Za-z])"""
+)
 _FOLDERS = re.compile(f"{_WINDOWS_FOLDERS}|{_POSIX_FOLDERS}")
 _BARE_HOME = re.compile(r"""([/\\](?:home|Users)[/\\][^\s/\\'":,;=\[\]()]++)(?![/\\])""")
 
@@ -43,6 +48,9 @@ class Scrubber:
         self._unusual_hosts = _any_of(each for each in hosts if re.search(r"\D[\d.-]|\d\.", each))
         self._users = _any_of(user for path in paths for user in _HOME.findall(path or ""))
         self._names: dict[str, str] = {}
+
+    def names_the_host(self, text: str) -> bool:
+        return bool(self._hosts.search(text))
 
     def name(self, text: str) -> str:
         """Change as little as possible, since the name is what lines runs up."""

@@ -73,10 +73,11 @@ class Reading:
     host: str | None = None
     paths: Sequence[str | None] = ()
     """Paths in the file, such as the program's, which tell the user's name."""
+    written_date: str | None = None
+    """The file's own text. If it gave no `date`, the run can be shown, but needs --date to be stored."""
 
 
 def date_or_none(text: str | None) -> datetime | None:
-    """A date that cannot be read does not lose the timings."""
     try:
         return scalars.date(text or "")
     except ValueError:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
@@ -72,16 +72,29 @@ def _row(result: Result, path: str, scrubber: anonymous.Scrubber) -> Row:
     )
 
 
+def _distinct(rows: Iterable[Row]) -> list[Row]:
+    """Scrubbing or --path can give two rows one name. The later one gets a prime."""
+    found: dict[tuple[str, str, str], Row] = {}
+    for row in rows:
+        while (key := (row.case, row.path, row.metric)) in found:
+            row = replace(row, case=row.case + "'")
+        found[key] = row
+    return list(found.values())
+
+
 def _environment(reading: Reading, overrides: Overrides, scrubber: anonymous.Scrubber) -> Environment:
     found = reading.environment
-    scrubbed = {key: scrubber.name(text) for key, text in facts.of(found).items()}
-    environment = facts.added(found, scrubbed)
+    machine = found.machine
+    if reading.host and (not machine or scrubber.names_the_host(machine)):
+        machine = anonymous.machine_label(reading.host)
     return replace(
-        environment,
-        machine=overrides.machine
-        or environment.machine
-        or (reading.host and anonymous.machine_label(reading.host)),
-        commit=overrides.commit or environment.commit,
+        found,
+        machine=overrides.machine or machine,
+        commit=overrides.commit or found.commit,
+        branch=found.branch and scrubber.name(found.branch),
+        label=found.label and scrubber.name(found.label),
+        compiler=found.compiler and scrubber.name(found.compiler),
+        compiler_flags=found.compiler_flags and scrubber.message(found.compiler_flags),
     )
 
 
@@ -95,9 +108,7 @@ def _digest(date: datetime | None, environment: Environment, rows: Sequence[Row]
 def build(reading: Reading, overrides: Overrides, source: Source, modified: datetime) -> Run:
     """`modified` dates a run that has no date. It is no part of the digest, since copying changes it."""
     scrubber = _scrubber(reading.host, tuple(reading.paths))
-    rows = [_row(result, overrides.path or "", scrubber) for result in reading.results]
-    if len({(row.case, row.path, row.metric) for row in rows}) < len(rows):
-        raise BadFileError("two of its rows would get the same name and path")
+    rows = _distinct(_row(result, overrides.path or "", scrubber) for result in reading.results)
     environment = _environment(reading, overrides, scrubber)
     date = overrides.date or reading.date
     digest = _digest(date, environment, rows)

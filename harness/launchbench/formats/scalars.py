@@ -17,9 +17,12 @@ LARGEST_AMOUNT = 1e30
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
+def _tidy(text: str) -> str:
+    return unicodedata.normalize("NFC", text.replace("\xa0", " ").replace("\0", "")).strip()
+
+
 def name(text: str) -> str:
-    text = unicodedata.normalize("NFC", text.replace("\xa0", " ")).strip().strip("\0")
-    if not text:
+    if not (text := _tidy(text)):
         raise ValueError("it is empty")
     if len(text) > LONGEST_NAME:
         raise ValueError(f"it is longer than the limit of {LONGEST_NAME:,} characters")
@@ -29,7 +32,7 @@ def name(text: str) -> str:
 
 
 def remark(text: str) -> str | None:
-    return unicodedata.normalize("NFC", _SURROGATE.sub("\ufffd", text[:LONGEST_NAME])).strip() or None
+    return _tidy(_SURROGATE.sub("\ufffd", text[:LONGEST_NAME])) or None
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,7 @@ def time_unit(text: str) -> Unit:
 
 SLASHED_DATE = re.compile(r"(\d\d?)/(\d\d?)/(\d{4})\b")
 _LAYOUTS = ("%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%d-%b-%Y")
-_CLOCKS = ("", " %H:%M:%S", " %H:%M", "-%H:%M:%S", " %I:%M:%S %p", " %I:%M %p")
+_CLOCKS = ("", " %H:%M:%S", " %H:%M:%S.%f", " %H:%M", "-%H:%M:%S", " %I:%M:%S %p", " %I:%M %p")
 
 
 def _parse_date(text: str, day_first: bool | None) -> datetime:
@@ -107,8 +110,10 @@ def _parse_date(text: str, day_first: bool | None) -> datetime:
             return datetime.fromisoformat(text.removesuffix(" UTC"))
     layouts: tuple[str, ...] = _LAYOUTS
     if parts := SLASHED_DATE.match(text):
-        if day_first is None and int(parts[1]) != int(parts[2]):
+        first, second = int(parts[1]), int(parts[2])
+        if day_first is None and first != second and max(first, second) <= 12:
             raise ValueError(f"{shown(text)} may have the day or the month first; write dates as 2026-01-31")
+        day_first = first > 12 if day_first is None else day_first
         layouts = ("%d/%m/%Y" if day_first else "%m/%d/%Y",)
     for layout in layouts:
         for clock in _CLOCKS:

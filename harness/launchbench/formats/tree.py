@@ -1,7 +1,6 @@
 """JSON as benchmark tools write it, with each value knowing its place."""
 
 import json
-import math
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -57,7 +56,7 @@ def _loads(text: str) -> Any:
 
 
 def _fault(error: json.JSONDecodeError) -> str:
-    cut = error.msg.startswith("Unterminated") or re.fullmatch(r"[\w.+-]*\s*", error.doc[error.pos :])
+    cut = error.msg.startswith("Unterminated") or re.fullmatch(r"[\w.+-]*+\s*+", error.doc[error.pos :])
     if error.msg == "Extra data":
         cause = "more follows the end of the JSON"
     else:
@@ -138,7 +137,11 @@ class Node:
             raise self.error(str(error)) from None
 
     def count(self) -> int | None:
-        return int(self.value) if isinstance(self.value, float) and math.isfinite(self.value) else None
+        """Return a whole number that no timing depends on, or None."""
+        try:
+            return int(self.number())
+        except (BadFileError, ValueError, OverflowError):
+            return None
 
 
 def parse(content: Content) -> Node:

@@ -82,7 +82,11 @@ def examples():
             },
             "benchmarks": [
                 *({**row, "real_time": time} for time in (1.5, 4.0, 1.25)),
-                {"name": "BM_open", "error_occurred": True, "error_message": "ada@rig-7: no /home/ada/x/y.bin"},
+                {
+                    "name": "BM_open",
+                    "error_occurred": True,
+                    "error_message": "ada@rig-7: no /home/ada/x/y.bin",
+                },
             ],
         },
         "gbench-csv": (

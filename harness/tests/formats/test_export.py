@@ -30,7 +30,9 @@ def export(desk, run, kind, *more):
 
 
 def timings(run):
-    return [(row.case, row.path, row.metric, row.unit, row.median) for row in run.results if row.status == "ok"]
+    return [
+        (row.case, row.path, row.metric, row.unit, row.median) for row in run.results if row.status == "ok"
+    ]
 
 
 @pytest.mark.parametrize("kind", FORMATS)
@@ -52,7 +54,9 @@ def test_an_imported_run_survives_each_export(desk, examples, source, kind):
 def test_pyperf_stats_reads_the_export(desk, run):
     file = desk.folder / "out.json.gz"
     export(desk, run, "pyperf", "--out", file)
-    done = subprocess.run([sys.executable, "-m", "pyperf", "stats", file], capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-m", "pyperf", "stats", file], capture_output=True, text=True, check=True
+    )
     assert "launch.launch_empty_kernel/py-culite" in done.stdout
     assert "Median +- MAD:   3.86 us +- 0.01 us" in done.stdout
 

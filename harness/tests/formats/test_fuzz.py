@@ -28,7 +28,17 @@ fuzz = settings(
     suppress_health_check=list(HealthCheck),
 )
 JSON_KINDS = ["gbench", "pyperf", "pytest-benchmark", "nvbench"]
-PIECES = [*'",;\t\n\r\\{}[]:-.0\0=', "nan", "1e400", "1e-320", "_mean", "/home/x/", "\ufeff", "\\ud800", "\u0663"]
+PIECES = [
+    *'",;\t\n\r\\{}[]:-.0\0=',
+    "nan",
+    "1e400",
+    "1e-320",
+    "_mean",
+    "/home/x/",
+    "\ufeff",
+    "\\ud800",
+    "\u0663",
+]
 texts = st.text(max_size=8) | st.lists(st.sampled_from(PIECES), max_size=4).map("".join)
 values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | texts,

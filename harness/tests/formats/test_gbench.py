@@ -14,7 +14,9 @@ def as_json(*rows):
 
 
 def as_csv(*rows):
-    return HEADER + "".join(f'"{r["name"]}",{r["iterations"]},{r["real_time"]},1,{r["time_unit"]},,,\n' for r in rows)
+    return HEADER + "".join(
+        f'"{r["name"]}",{r["iterations"]},{r["real_time"]},1,{r["time_unit"]},,,\n' for r in rows
+    )
 
 
 def aggregate(name, statistic, time):
@@ -28,7 +30,13 @@ both = pytest.mark.parametrize("form", [as_json, as_csv])
 def test_rows_of_one_name_are_repetitions_and_an_error_is_none(desk, examples, kind, values):
     run = desk.run(examples[kind])
     copy, failed = run.results
-    assert (copy.case, copy.path, copy.unit, copy.median, copy.values) == ("BM_copy/8", "", "ns", 1500, values)
+    assert (copy.case, copy.path, copy.unit, copy.median, copy.values) == (
+        "BM_copy/8",
+        "",
+        "ns",
+        1500,
+        values,
+    )
     assert (failed.status, failed.median, failed.values) == ("error", None, [])
     assert (run.date, run.environment.cpu) == ("2026-03-04T04:06:07+00:00", "8 CPUs")
 
@@ -44,7 +52,10 @@ def test_units_are_normalised_before_the_median(desk, form):
 def test_aggregates_known_only_by_name_are_no_samples(desk, form):
     statistics = [row(f"a_{name}", 99, iterations=2) for name in ("mean", "median", "stddev", "cv", "max")]
     fits = [row("a_BigO", 7, "NlgN", ""), row("a_RMS", 0.1, "", "")]
-    assert desk.medians(form(row("a", 1), row("a", 3), *statistics, *fits, row("a_b", 5))) == {"a": 2, "a_b": 5}
+    assert desk.medians(form(row("a", 1), row("a", 3), *statistics, *fits, row("a_b", 5))) == {
+        "a": 2,
+        "a_b": 5,
+    }
 
 
 @both
@@ -65,7 +76,13 @@ def test_such_benchmarks_may_have_aggregates_of_their_own(desk, form):
 
 @both
 def test_a_file_of_aggregates_gives_their_median_or_else_their_mean(desk, form):
-    statistics = [("a", "mean", 9), ("a", "median", 5), ("a", "stddev", 1), ("b", "mean", 7), ("b", "stddev", 1)]
+    statistics = [
+        ("a", "mean", 9),
+        ("a", "median", 5),
+        ("a", "stddev", 1),
+        ("b", "mean", 7),
+        ("b", "stddev", 1),
+    ]
     run = desk.run(form(*(aggregate(*each) for each in statistics)))
     assert [(each.case, each.median) for each in run.results] == [("a", 5), ("b", 7)]
     assert "only their mean" in run.results[1].note
@@ -90,7 +107,9 @@ def test_a_counter_that_is_not_finite_keeps_the_timings(desk, bare):
     assert desk.medians(text) == {"nan: inf": 2.5}
 
 
-@pytest.mark.parametrize("path", [r"C:\Users\ada\bench.exe", r".\build\util.exe", r"\\nas\x\b.exe", "D:\\out\\"])
+@pytest.mark.parametrize(
+    "path", [r"C:\Users\ada\bench.exe", r".\build\util.exe", r"\\nas\x\b.exe", "D:\\out\\"]
+)
 def test_an_unescaped_windows_path_keeps_the_timings(desk, path):
     document = {"context": {"executable": "?", "num_cpus": 2}, "benchmarks": [row('say "a\\b"', 2.5)]}
     assert desk.medians(json.dumps(document).replace("?", path)) == {'say "a\\b"': 2.5}

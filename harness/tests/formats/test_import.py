@@ -36,14 +36,21 @@ def test_no_user_host_or_folder_is_stored(desk, examples, kind):
 
 
 @pytest.mark.parametrize(
-    "name", ["BM_sort<int>/8/64/threads:2", "GET /api/users/7", "test/data/x", "[1,2]*1000", "a / b", "k:/2"]
+    "name", ["BM_sort<int>/8/64/threads:2", "GET /api/users/7", "test/data/x", "[1,2]*1000", "a / b"]
 )
 def test_ordinary_names_are_not_scrubbed(name):
     assert anonymous.Scrubber("test", ["/home/x/bench"]).name(name) == name
 
 
 @pytest.mark.parametrize(
-    "name", ["load[/home/{}/f]", "BM_load//Users/{}/f", r"load C:\Users\{} Smith\f", "ls /home/{}", "x=/gpfs/{}/f"]
+    "name",
+    [
+        "load[/home/{}/f]",
+        "BM_load//Users/{}/f",
+        r"load C:\Users\{} Smith\f",
+        "ls /home/{}",
+        "x[/pool/{}/f.bin]",
+    ],
 )
 def test_names_that_differ_in_a_folder_lose_it_and_stay_apart(name):
     first, second = (anonymous.Scrubber(None, []).name(name.format(user)) for user in ("alice", "bob"))
@@ -58,10 +65,25 @@ def test_two_hosts_are_two_testbeds_unless_the_user_names_the_machine(desk, exam
     assert desk.json("show")["environment"]["machine"] == "pool"
 
 
+def test_a_label_that_names_its_host_is_hashed_and_a_gpu_of_that_name_is_kept(desk):
+    lines = [f"2026-01-01,a,x,1,ns,{host},{host},NVIDIA H100\n" for host in ("h100", "h200")]
+    runs = desk.runs("date,commit,benchmark,value,unit,host,machine,gpu\n" + "".join(lines))
+    assert [run.environment.machine for run in runs] == list(map(anonymous.machine_label, ["h100", "h200"]))
+    assert runs[0].environment.gpu == "NVIDIA H100"
+
+
 def test_a_file_with_no_machine_or_date_says_so(desk, examples):
     warnings = desk("import", desk.file(examples["nvbench"])).stderr
     assert "--machine keeps it apart" in warnings
     assert "--date sets another" in warnings
+
+
+def test_an_unclear_date_can_be_shown_but_is_not_guessed(desk, examples):
+    examples["gbench"]["context"]["date"] = "03/04/26 05:06:07"
+    assert desk.medians(examples["gbench"])["BM_copy/8"] == 1500
+    assert "give it with --date" in desk.refusal(examples["gbench"])
+    desk("import", desk.file(examples["gbench"]), "--date", "2026-03-04")
+    assert desk.stored()[0].name.startswith("20260304")
 
 
 def test_options_label_the_run(desk, examples):

@@ -51,10 +51,8 @@ def _read(root: Node) -> list[Reading]:
     if is_export or context.has("driver_kind"):
         environment = facts.added_from(environment, context)
     results = gbench_rows.gather([_entry(row, is_export=is_export) for row in root["benchmarks"].items()])
-    date = date_or_none(context["date"].remark())
-    return [
-        Reading(results, date, environment, context["host_name"].remark(), [context["executable"].remark()])
-    ]
+    date, host, program = (context[key].remark() for key in ("date", "host_name", "executable"))
+    return [Reading(results, date_or_none(date), environment, host, [program], date)]
 
 
 def _cannot_hold(row: Row) -> str | None:

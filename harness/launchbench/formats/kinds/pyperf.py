@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from datetime import datetime
 
 from launchbench import wording
 from launchbench.formats import exporting, facts, scalars
@@ -45,7 +44,7 @@ def _read(root: Node) -> list[Reading]:
     if root["version"].value not in (None, "1.0", 1, 5, 6):
         raise root["version"].error("only versions 5, 6 and 1.0 of pyperf's format are known")
     results = Results()
-    dates: list[datetime | None] = []
+    dates: set[str] = set()
     first = None
     for benchmark in root["benchmarks"].items():
         shared = root["metadata"].members() | benchmark["common_metadata"].members()
@@ -58,7 +57,7 @@ def _read(root: Node) -> list[Reading]:
             for key in ("hostname", "cpu_model_name"):
                 if len({first[key].remark(), metadata[key].remark()} - {None}) > 1:
                     raise process.error(f"its {key} differs from the first run's; give each machine a file")
-            dates.append(date_or_none(metadata["date"].remark()))
+            dates.add(metadata["date"].remark() or "")
             unit = _unit(metadata)
             case = metadata[_OURS + "case" if metadata.has(_OURS + "case") else "name"].name()
             result = results.of(case, unit, metadata[_OURS + "path"].remark() or "")
@@ -72,9 +71,9 @@ def _read(root: Node) -> list[Reading]:
         if not result.values and not result.failures:
             result.fail("skipped", "the file has only calibration runs")
     first = first or Node(None)
-    date = min(filter(None, dates), default=None)
-    paths = [first["python_executable"].remark()]
-    return [Reading(results, date, _environment(first), first["hostname"].remark(), paths)]
+    date = min(filter(None, map(date_or_none, dates)), default=None)
+    host, program = first["hostname"].remark(), first["python_executable"].remark()
+    return [Reading(results, date, _environment(first), host, [program], max(dates, default=None))]
 
 
 def _cannot_hold(row: Row) -> str | None:

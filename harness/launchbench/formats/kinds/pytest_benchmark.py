@@ -49,8 +49,8 @@ def _read(root: Node) -> list[Reading]:
         # The rounds are one stretch of one process, so they are no repetitions either.
         results.of(name).add(benchmark["stats"]["median"].amount(scalars.SECOND))
     machine = root["machine_info"]
-    date = date_or_none(root["datetime"].remark())
-    return [Reading(results, date, _environment(machine, root["commit_info"]), machine["node"].remark())]
+    date, environment = root["datetime"].remark(), _environment(machine, root["commit_info"])
+    return [Reading(results, date_or_none(date), environment, machine["node"].remark(), written_date=date)]
 
 
 READER = Reader("pytest-benchmark", "pytest-benchmark JSON", Node, _recognises, _read)
