@@ -1,39 +1,64 @@
 """Describing where a run happens."""
 
 import importlib.metadata
+import os
 import platform
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from launchbench import cpu, gpu, noise, privacy, suite
+from launchbench import cpu, git, gpu, noise, privacy, suite
 from launchbench.model import Environment
 from launchbench.probe import Probe
 
-_CHECKOUT = Path(__file__).resolve().parents[2]
+CHECKOUT = Path(__file__).resolve().parents[2]
 _BUILT_FROM = {".cpp", ".hpp", ".inc", ".cu", ".json", ".cmake", ".txt"}
 _STALE = "the sources have changed since the build, so this is not that commit: run scripts/setup"
+# Each service's names for the commit, the pull request's number and the branch.
+_CI_VARIABLES = [
+    ("GITHUB_SHA", None, "GITHUB_REF_NAME"),  # For a pull request this reads 12/merge.
+    ("CI_COMMIT_SHA", "CI_MERGE_REQUEST_IID", "CI_COMMIT_REF_NAME"),
+    ("BUILDKITE_COMMIT", "BUILDKITE_PULL_REQUEST", "BUILDKITE_BRANCH"),
+    ("CIRCLE_SHA1", "CIRCLE_PR_NUMBER", "CIRCLE_BRANCH"),
+    ("GIT_COMMIT", "CHANGE_ID", "GIT_BRANCH"),  # Jenkins
+]
 
 
 def _git(*arguments: str) -> str | None:
     """Ask about the checkout that this package runs from. An installed wheel has none."""
-    if not (_CHECKOUT / ".git").exists():
-        return None
-    try:
-        done = subprocess.run(
-            ["git", "-C", _CHECKOUT, *arguments], capture_output=True, check=True, timeout=30
-        )
-    except (OSError, subprocess.SubprocessError):
-        return None
-    return done.stdout.decode(errors="replace").strip()
+    return git.ask(CHECKOUT, *arguments) if (CHECKOUT / ".git").exists() else None
+
+
+def head() -> str | None:
+    return _git("rev-parse", "HEAD")
+
+
+def branch_of(folder: Path) -> str:
+    """Name the branch of a checkout, also where CI has detached its head.
+
+    A pull request is never named after its source branch, which in a fork is often `main`.
+    """
+    commit = git.ask(folder, "rev-parse", "HEAD")
+    for commit_variable, request_variable, branch_variable in _CI_VARIABLES:
+        if commit and os.environ.get(commit_variable) == commit:
+            if request_variable and (request := os.environ.get(request_variable, "")).isdigit():
+                return f"pull/{request}"
+            if branch := os.environ.get(branch_variable):
+                return branch.removeprefix("origin/")
+    if branch := git.ask(folder, "branch", "--show-current"):
+        return branch
+    for name in git.MAIN_BRANCHES:
+        for reference in (f"refs/heads/{name}", f"refs/remotes/origin/{name}"):
+            if git.ask(folder, "merge-base", "--is-ancestor", "HEAD", reference) is not None:
+                return name
+    return "(detached)"
 
 
 def _is_stale() -> bool:
     """Whether the checkout's C++ has changed since it was built, as after a pull."""
-    if not (_CHECKOUT / "CMakeLists.txt").exists():
+    if not (CHECKOUT / "CMakeLists.txt").exists():
         return False
     built = (suite.NATIVE_DIR / "catalogue.json").stat().st_mtime
-    sources = (file for folder in ("cpp", "benchmarks") for file in (_CHECKOUT / folder).rglob("*"))
+    sources = (file for folder in ("cpp", "benchmarks") for file in (CHECKOUT / folder).rglob("*"))
     return any(file.suffix in _BUILT_FROM and file.stat().st_mtime > built for file in sources)
 
 
@@ -71,8 +96,8 @@ def survey(
         compiler_version=facts.get("compiler_version"),
         compiler_flags=flags and privacy.scrub(flags),
         packages={"launchbench": importlib.metadata.version("launchbench")},
-        commit=commit or _git("rev-parse", "HEAD"),
-        branch=_git("branch", "--show-current") or None,
+        commit=commit or head(),
+        branch=branch_of(CHECKOUT) if head() else None,
         dirty=None if changes is None else bool(changes) or stale,
         noise=[
             *noise.of_gpu(state),

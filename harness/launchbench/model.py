@@ -63,6 +63,8 @@ class Row:
     distribution: Distribution | None = None
     per_second: float | None = None
     """Launches a second, where the case is a rate."""
+    process_values: list[list[float]] = field(default_factory=list)
+    """Every value of each process, where an imported file has them."""
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,12 @@
 
 import gzip
 import json
-import math
 import zlib
-from dataclasses import MISSING, asdict, fields, is_dataclass, replace
-from functools import cache
+from dataclasses import asdict, replace
 from pathlib import Path
-from types import UnionType
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from typing import Any
 
+from launchbench import schema
 from launchbench.errors import InputError
 from launchbench.model import Run
 
@@ -19,12 +17,11 @@ SUFFIX = ".json.gz"
 LARGEST = 256 << 20
 """Bytes, unpacked."""
 
-_hints = cache(get_type_hints)
-
 
 def encode(run: Run) -> bytes:
-    document = {"format": FORMAT, "version": VERSION, **asdict(run)}
-    return gzip.compress(json.dumps(document, allow_nan=False, separators=(",", ":")).encode(), 6, mtime=0)
+    document = {"format": FORMAT, "version": VERSION, **vars(run)}
+    text = json.dumps(document, allow_nan=False, separators=(",", ":"), default=vars)
+    return gzip.compress(text.encode(), 6, mtime=0)
 
 
 def summary(run: Run) -> dict[str, Any]:
@@ -32,36 +29,6 @@ def summary(run: Run) -> dict[str, Any]:
     document = asdict(replace(run, samples=[]))
     del document["samples"]
     return document
-
-
-def _build(kind: Any, value: Any, place: str) -> Any:
-    """Check JSON against a type of the model. Keys that the model lacks are passed over."""
-    origin, parameters = get_origin(kind), get_args(kind)
-    if origin is UnionType:
-        return None if value is None else _build(parameters[0], value, place)
-    if origin is Literal and value in parameters:
-        return value
-    if origin is list and isinstance(value, list):
-        if all(type(item) is int for item in value) and parameters[0] is int:
-            return value
-        return [_build(parameters[0], item, f"{place}[{i}]") for i, item in enumerate(value)]
-    if origin is dict and isinstance(value, dict):
-        return {key: _build(parameters[1], item, f"{place}.{key}") for key, item in value.items()}
-    if isinstance(kind, type) and is_dataclass(kind) and isinstance(value, dict):
-        given = {}
-        for field in fields(kind):
-            if field.name in value:
-                given[field.name] = _build(
-                    _hints(kind)[field.name], value[field.name], f"{place}.{field.name}"
-                )
-            elif field.default is MISSING and field.default_factory is MISSING:
-                raise ValueError(f"{place}.{field.name} is missing")
-        return kind(**given)
-    if kind is float and type(value) in (int, float) and math.isfinite(value):
-        return float(value)
-    if kind is not float and type(value) is kind:
-        return value
-    raise ValueError(f"{place} cannot be {json.dumps(value)[:40]}")
 
 
 def _read_bytes(file: Path) -> bytes:
@@ -74,16 +41,23 @@ def _read_bytes(file: Path) -> bytes:
     return data
 
 
-def read(file: Path) -> Run:
-    """Read a run file, gzipped or not."""
+def decode(data: bytes, *, samples: bool = True) -> Run:
+    """Take a run from unpacked JSON. Raises ValueError, naming the place."""
     try:
-        document = json.loads(_read_bytes(file))
+        document = json.loads(data)
         if not isinstance(document, dict) or document.get("format") != FORMAT:
             raise ValueError(f'it has no "format": "{FORMAT}"')
-        if _build(int, document.get("version"), "version") > VERSION:
+        if schema.build(int, document.get("version"), "version") > VERSION:
             raise ValueError(f"its version {document['version']} needs a newer launchbench")
-        run: Run = _build(Run, document, "run")
-    except (OSError, EOFError, ValueError, OverflowError, RecursionError, zlib.error) as error:
+        return schema.build(Run, document if samples else document | {"samples": []}, "run")
+    except (OverflowError, RecursionError) as error:
+        raise ValueError(str(error)) from error
+
+
+def read(file: Path, *, samples: bool = True) -> Run:
+    """Read a run file, gzipped or not."""
+    try:
+        return decode(_read_bytes(file), samples=samples)
+    except (OSError, EOFError, ValueError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{file} cannot be read as a run file: {cause}") from error
-    return run

@@ -4,10 +4,11 @@ import os
 import re
 import secrets
 import tempfile
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from launchbench import runfile
+from launchbench import index, runfile
 from launchbench.errors import InputError
 from launchbench.model import Run
 
@@ -28,6 +29,13 @@ def write_atomically(file: Path, data: bytes) -> None:
         partial.replace(file)
     finally:
         partial.unlink(missing_ok=True)
+    # The new name survives a power cut only once its folder is on disk. Some file systems refuse this.
+    with suppress(OSError):
+        folder = os.open(file.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
 
 
 class Store:
@@ -47,7 +55,16 @@ class Store:
     def add(self, run: Run) -> Path:
         file = self.folder / (run.id + runfile.SUFFIX)
         write_atomically(file, runfile.encode(run))
+        index.note(file, run)
         return file
+
+    def files(self) -> list[Path]:
+        """Return the run files in the folder itself, oldest first."""
+        return sorted(self.folder.glob("[0-9]*" + runfile.SUFFIX), key=lambda file: file.name)
+
+    def rechecks(self, run_id: str) -> "Store":
+        """Return the store of what `check` measured again of a run. These are no part of the history."""
+        return Store(self.folder / "rechecks" / re.sub(r"[^\w-]", "_", run_id))
 
     def find(self, reference: str) -> Path:
         """Resolve `latest`, `latest~N`, a file, or an id or the start of one.
@@ -55,12 +72,12 @@ class Store:
         `latest` counts the runs in the folder itself. An id may also name one in a folder below.
         """
         if back := re.fullmatch(r"latest(?:~([0-9]{1,9}))?", reference):
-            files = sorted(self.folder.glob("[0-9]*" + runfile.SUFFIX), reverse=True)
-            index = int(back[1] or 0)
-            if index >= len(files):
+            files = self.files()
+            steps = int(back[1] or 0)
+            if steps >= len(files):
                 held = f"only {len(files)}" if files else "no runs yet; `launchbench run` makes one"
                 raise InputError(f"there is no {reference}: the store {self.folder} has {held}")
-            return files[index]
+            return files[-1 - steps]
         if os.path.isfile(reference):  # noqa: PTH113 - unlike Path.is_file, it survives a name that is too long
             return Path(reference)
         files = sorted(self.folder.rglob("*" + runfile.SUFFIX))

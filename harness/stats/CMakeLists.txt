@@ -1,4 +1,7 @@
-add_library(launchbench_stats STATIC src/estimate.cpp)
+add_library(
+  launchbench_stats STATIC
+  src/compare.cpp src/estimate.cpp src/evidence.cpp src/gate.cpp src/night_noise.cpp src/partition.cpp
+  src/segment.cpp src/trend.cpp)
 target_include_directories(launchbench_stats PUBLIC include)
 
 if(LAUNCHBENCH_PYTHON)

@@ -1,5 +1,6 @@
 """What compare, changes and check conclude. The field names are the keys of --json."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -56,6 +57,8 @@ class Step:
 class Fit:
     levels: list[Level]
     steps: list[Step]
+    drifts: list[Step] = field(default_factory=list)
+    """Changes of level that came gradually, so that no commit can be named."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,8 @@ class Comparison:
     reason: str | None = None
     onset: Onset | None = None
     """From check: where a slower or suspect series left its level."""
+    settled: Onset | None = None
+    """Where it came to its present level. That is later than `onset` if it moved more than once."""
 
     @property
     def fails(self) -> bool:
@@ -106,6 +111,7 @@ class Missing:
 class BudgetResult:
     case: str
     path: str
+    metric: str
     unit: str
     value: float
     limit: float
@@ -124,6 +130,8 @@ class Report:
     against: str | None = None
     causes: list[Cause] = field(default_factory=list)
     """From compare: the earlier run, and how its environment differs."""
+    unreadable: str | None = None
+    """From check: the file of a newer run, which could not be judged."""
 
     @property
     def compared(self) -> bool:
@@ -137,4 +145,19 @@ class Report:
     def exit_code(self, *, strict: bool = False) -> int:
         if any(each.fails for each in self.comparisons) or any(b.verdict == "over" for b in self.budgets):
             return 1
-        return 3 if self.missing or not self.compared or (strict and self.undecided) else 0
+        return 3 if self.missing or self.unreadable or not self.compared or (strict and self.undecided) else 0
+
+
+def ratio(base: float, delta: float) -> float | None:
+    if base > 0 and math.isfinite(delta / base):
+        return max(1 + delta / base, 0)
+    return None if delta else 1
+
+
+def worst_first(comparisons: list[Comparison]) -> list[Comparison]:
+    def order(each: Comparison) -> tuple[int, bool, float]:
+        rank = ("slower", "inconclusive", "faster", "same").index(each.verdict)
+        size = abs(each.delta_ns or 0) / (each.threshold or 1)
+        return rank, not each.gated, 0 if each.verdict == "same" else -size
+
+    return sorted(comparisons, key=order)

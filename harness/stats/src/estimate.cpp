@@ -21,19 +21,35 @@ void check(std::span<const double> values, std::size_t least) {
   }
 }
 
-/// The mass between -t and t, where t = sqrt(degrees) * tan(angle). For whole degrees of freedom
-/// it is a finite series in the cosine.
-double central_mass(double angle, int degrees) {
-  const double cosine = std::cos(angle);
-  const bool odd = degrees % 2 == 1;
-  double term = odd ? cosine : 1;
-  double sum = 0;
-  for (int power = odd ? 1 : 0; power <= degrees - 2; power += 2) {
-    sum += term;
-    term *= cosine * cosine * (power + 1) / (power + 2);
+/// The regularized incomplete beta function, by Lentz's method on its continued fraction.
+/// It converges quickly for x below (a + 1) / (a + b + 2).
+double incomplete_beta(double a, double b, double x) {
+  const auto away_from_zero = [](double value) { return std::abs(value) < 1e-300 ? 1e-300 : value; };
+  double upper = 1;
+  double lower = 1 / away_from_zero(1 - (a + b) * x / (a + 1));
+  double fraction = lower;
+  for (int step = 1; step < 1000; ++step) {
+    const double m = step;
+    const double before = fraction;
+    for (const double term : {m * (b - m) * x / ((a + 2 * m - 1) * (a + 2 * m)),
+                              -(a + m) * (a + b + m) * x / ((a + 2 * m) * (a + 2 * m + 1))}) {
+      lower = 1 / away_from_zero(1 + term * lower);
+      upper = away_from_zero(1 + term / upper);
+      fraction *= lower * upper;
+    }
+    if (std::abs(fraction / before - 1) < 1e-13) break;
   }
-  sum *= std::sin(angle);
-  return odd ? (angle + sum) * 2 / std::numbers::pi : sum;
+  const double log_beta = std::lgamma(a) + std::lgamma(b) - std::lgamma(a + b);
+  return std::exp(a * std::log(x) + b * std::log1p(-x) - log_beta) * fraction / a;
+}
+
+double standard_error(std::span<const double> values) {
+  check(values, 2);
+  const auto count = static_cast<double>(values.size());
+  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
+  double squares = 0;
+  for (const double value : values) squares += (value - mean) * (value - mean);
+  return std::sqrt(squares / (count - 1) / count);
 }
 
 }  // namespace
@@ -41,33 +57,66 @@ double central_mass(double angle, int degrees) {
 double median(std::span<const double> values) {
   check(values, 1);
   std::vector<double> sorted(values.begin(), values.end());
-  std::sort(sorted.begin(), sorted.end());
-  return std::midpoint(sorted[(sorted.size() - 1) / 2], sorted[sorted.size() / 2]);
+  const auto middle = sorted.begin() + std::ssize(sorted) / 2;
+  std::nth_element(sorted.begin(), middle, sorted.end());
+  if (sorted.size() % 2 == 1) return *middle;
+  return std::midpoint(*std::max_element(sorted.begin(), middle), *middle);
 }
 
-double student_t(double confidence, int degrees_of_freedom) {
-  if (std::isnan(confidence) || confidence <= 0 || confidence >= 1 || degrees_of_freedom < 1) {
+double quantile(std::vector<double> values, double fraction) {
+  check(values, 1);
+  const auto rank = values.begin() + static_cast<long>(fraction * static_cast<double>(values.size() - 1));
+  std::nth_element(values.begin(), rank, values.end());
+  return *rank;
+}
+
+double student_tail(double t, double degrees) {
+  const double x = degrees / (degrees + t * t);
+  const double a = degrees / 2;
+  const double both = x < (a + 1) / (a + 2.5) ? incomplete_beta(a, 0.5, x) : 1 - incomplete_beta(0.5, a, 1 - x);
+  return t > 0 ? both / 2 : 1 - both / 2;
+}
+
+double student_t(double confidence, double degrees) {
+  if (std::isnan(confidence + degrees) || confidence <= 0 || confidence >= 1 || degrees < 1) {
     throw std::invalid_argument(
         "the confidence must lie between 0 and 1, with at least one degree of freedom");
   }
+  // Bisecting the arc tangent covers every t with a finite range.
   double low = 0;
   double high = std::numbers::pi / 2;
-  for (int step = 0; step < 60; ++step) {
+  for (int step = 0; step < 44; ++step) {
     const double middle = std::midpoint(low, high);
-    (central_mass(middle, degrees_of_freedom) < confidence ? low : high) = middle;
+    (1 - 2 * student_tail(std::tan(middle), degrees) < confidence ? low : high) = middle;
   }
-  return std::sqrt(degrees_of_freedom) * std::tan(high);
+  return std::tan(high);
 }
 
 Estimate mean_interval(std::span<const double> values) {
-  check(values, 2);
+  const double error = standard_error(values);
   const auto count = static_cast<double>(values.size());
   const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
-  double squares = 0;
-  for (const double value : values) squares += (value - mean) * (value - mean);
-  const double half_width =
-      student_t(0.95, static_cast<int>(values.size()) - 1) * std::sqrt(squares / (count - 1) / count);
+  const double half_width = student_t(0.95, count - 1) * error;
   return {mean, mean - half_width, mean + half_width};
+}
+
+Spread spread_of_mean(std::span<const double> values) {
+  return {standard_error(values), static_cast<double>(values.size() - 1)};
+}
+
+Spread spread_of_median(std::span<const double> values) {
+  check(values, 2);
+  std::vector<double> sorted(values.begin(), values.end());
+  std::sort(sorted.begin(), sorted.end());
+  const std::size_t cut = sorted.size() / 5;
+  const double low = sorted[cut];
+  const double high = sorted[sorted.size() - 1 - cut];
+  for (double& value : sorted) value = std::clamp(value, low, high);
+  const auto count = static_cast<double>(sorted.size());
+  const double kept = count - 2 * static_cast<double>(cut);
+  // Yuen's error of the trimmed mean. Of normal values, the median's is about a sixth more.
+  const double error = standard_error(sorted) * std::sqrt(count * (count - 1) / (kept * (kept - 1)));
+  return {count > 2 ? error * 1.17 : error, kept - 1};
 }
 
 }  // namespace launchbench::stats

@@ -1,0 +1,25 @@
+"""A run's overheads against the limits in the settings."""
+
+from typing import Literal
+
+import numpy as np
+
+from launchbench.gate.config import Config
+from launchbench.gate.history import TrackHistory
+from launchbench.gate.records import BudgetResult
+
+
+def of_run(track: TrackHistory, position: int, config: Config, warnings: list[str]) -> list[BudgetResult]:
+    """A budget fails once the whole interval is above it."""
+    for number, rule in enumerate(config.budget):
+        if not any(rule.covers(key) for key in track.keys):
+            warnings.append(f"budget[{number}] (case {rule.case}, path {rule.path}) matches no series here")
+    found = []
+    for key in track.keys_at(position):
+        if (limit := config.budget_of(key)) is not None:
+            (point,) = track.series(key, np.array([position])).points()
+            verdict: Literal["within", "over", "inconclusive"] = "within"
+            if point.value > limit:
+                verdict = "over" if point.low is None or point.low > limit else "inconclusive"
+            found.append(BudgetResult(*key.name, key.unit, point.value, limit, verdict))
+    return found

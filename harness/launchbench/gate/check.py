@@ -1,0 +1,173 @@
+"""One run against its history. Nothing here measures; recheck.py adds to what it reads."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from launchbench import _stats, runfile
+from launchbench.errors import InputError, MeasureError
+from launchbench.gate import budgets, missing
+from launchbench.gate.config import Config
+from launchbench.gate.history import Cuts, History, Positions, TrackHistory
+from launchbench.gate.keys import INSTRUCTIONS, SeriesKey
+from launchbench.gate.records import BudgetResult, Comparison, Missing, Report, ratio, worst_first
+from launchbench.gate.series import Series
+from launchbench.model import Row
+
+T = TypeVar("T", Comparison, Missing, BudgetResult)
+
+RISK = 0.005
+"""The chance of a false alarm in a run, shared among its series."""
+NO_HISTORY = "no earlier run of the main branch has it"
+
+_REASONS = {
+    ("inconclusive", "history"): "not yet confirmed: the next run decides",
+    ("inconclusive", "recheck"): "measured again with no clear answer: the next run decides",
+    ("inconclusive", "two_modes"): "it has been at this level before, and came back",
+    ("slower", "recheck"): "confirmed by measuring again",
+    ("same", "recheck"): "a spike: it was gone when measured again",
+    ("same", "nothing"): "accepted",
+}
+
+
+def _earlier(track: TrackHistory, position: int) -> tuple[Positions, list[int]]:
+    """Return the baseline before a run, and the latest runs of its own branch, which can confirm it."""
+    run = track.runs[position]
+    baseline = track.baseline[track.baseline < position]
+    if strangers := track.ancestry.strangers(run.commit):
+        ancestors = baseline[[track.runs[at].commit not in strangers for at in baseline.tolist()]]
+        baseline = ancestors if len(ancestors) else baseline
+    own: list[int] = []
+    for at in range(-1 if run.in_baseline else position - 1, -1, -1):
+        other = track.runs[at]
+        if other.environment.branch == run.environment.branch and not other.excluded:
+            if other.in_baseline or len(own) == 3:
+                break
+            own.insert(0, at)
+    return baseline, own
+
+
+def _stored_rechecks(history: History, run_id: str, warnings: list[str]) -> list[dict[SeriesKey, Row]]:
+    found = []
+    for file in history.store.rechecks(run_id).files():
+        try:
+            rows = runfile.read(file, samples=False).results
+        except InputError as error:
+            warnings.append(str(error))
+        else:
+            found.append({SeriesKey.of(row): row for row in rows if row.status == "ok"})
+    return found
+
+
+def _recheck(row: Row, series: Series) -> _stats.Recheck:
+    speed = (row.driver_time or 0) if series.offset else float(series.speeds[-1])
+    return _stats.Recheck(row.overhead.value if row.overhead else row.median or 0, speed)
+
+
+def _comparison(series: Series, found: _stats.Judgement | None, config: Config) -> Comparison:
+    key, limits = series.key, config.limits(series.key)
+    if found is None:
+        newest = float(series.values[-1])
+        return Comparison(
+            *key.name, key.unit, key.paired, "inconclusive", limits.gated, after=newest, reason=NO_HISTORY
+        )
+    base = series.offset + found.before
+    moved = found.verdict != "same"
+    return Comparison(
+        *key.name,
+        key.unit,
+        key.paired,
+        found.verdict,
+        limits.gated,
+        found.before,
+        found.after,
+        found.delta,
+        found.low,
+        found.high,
+        ratio(base, found.delta),
+        ratio(base, found.low),
+        ratio(base, found.high),
+        threshold=limits.threshold.at(found.before),
+        reason=_REASONS.get((found.verdict, found.basis)),
+        onset=series.onset(found.onset) if moved else None,
+        settled=series.onset(found.settled) if moved else None,
+    )
+
+
+def _check(history: History, track: TrackHistory, position: int, config: Config) -> Report:
+    run = track.runs[position]
+    baseline, own = _earlier(track, position)
+    chain = np.append(baseline, [*own, position])
+    # A count needs no confirming, and must not be held to a level that only its branch has reached.
+    short_chain = np.append(baseline, position)
+    cuts = Cuts(track, chain, config.accept)
+    warnings: list[str] = []
+    rechecks = _stored_rechecks(history, run.id, warnings)
+
+    judged, questions, comparisons = [], [], []
+    for key in track.keys_at(position):
+        series = track.series(key, short_chain if key.metric == INSTRUCTIONS else chain)
+        if not series.in_baseline[:-1].any():
+            comparisons.append(_comparison(series, None, config))
+            continue
+        again = [_recheck(rows[key], series) for rows in rechecks if key in rows]
+        threshold = config.limits(key).threshold
+        questions.append(_stats.Question(series.trend(), threshold, cuts.first(series), again))
+        judged.append(series)
+    for series, found in zip(judged, _stats.judge(questions, RISK), strict=True):
+        comparisons.append(_comparison(series, found, config))
+
+    if not judged:
+        warnings.append(
+            f"there is no earlier run of {' or '.join(config.main_branches)} on {track.track} to compare with"
+        )
+    gone = missing.since(track, baseline, position, cuts, config)
+    over = budgets.of_run(track, position, config, warnings)
+    return Report(run.id, track.track, worst_first(comparisons), gone, over, warnings)
+
+
+def check(history: History, config: Config, run_id: str | None = None) -> Report:
+    """Judge a run, or the newest that is not excluded."""
+    if run_id is None and history.newest is None:
+        lines = [f"the store {history.store.folder} has no run to check", *history.problems]
+        raise MeasureError("; ".join(lines))
+    wanted = run_id or (history.newest.id if history.newest else None)
+    for track in history.tracks:
+        if (position := track.position(wanted)) is not None:
+            report = _check(history, track, position, config)
+            newer = [file for file in history.bad_files if file.name > track.runs[position].file.name]
+            unreadable = newer[-1].name if newer and run_id is None else None
+            return replace(report, warnings=history.problems + report.warnings, unreadable=unreadable)
+    raise InputError(f"the run {run_id} is not in the store {history.store.folder}; `import` adds it")
+
+
+def _without(report: Report, seen: set[tuple[str, str, str]]) -> Report:
+    def unseen(items: Sequence[T]) -> list[T]:
+        return [each for each in items if (each.case, each.path, each.metric) not in seen]
+
+    return replace(
+        report,
+        comparisons=unseen(report.comparisons),
+        missing=unseen(report.missing),
+        budgets=unseen(report.budgets),
+    )
+
+
+def standing(history: History, config: Config) -> list[Report]:
+    """Judge each track's last baseline run, and the last before it of any series that it left out."""
+    reports = []
+    for track in history.tracks:
+        seen: set[tuple[str, str, str]] = set()
+        positions = (
+            track.baseline[-30:].tolist()
+            or [at for at, run in enumerate(track.runs) if not run.excluded][-1:]
+        )
+        for position in reversed(positions):
+            if position == positions[-1] or any(key.name not in seen for key in track.keys_at(position)):
+                report = _check(history, track, position, config)
+                reports.append(_without(report, seen))
+                seen |= {key.name for key in track.keys_at(position)}
+                seen |= missing.expected(track, track.baseline[track.baseline < position], position).keys()
+    return reports

@@ -1,0 +1,191 @@
+"""A store's runs, sorted into tracks and put in the order of their commits."""
+
+import json
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from launchbench import environment, git, index, schema
+from launchbench.gate.config import Config
+from launchbench.gate.keys import RunInfo, SeriesKey, Track
+from launchbench.gate.rules import Accept
+from launchbench.gate.series import Series
+from launchbench.model import Run
+from launchbench.store import Store
+from launchbench_worker.protocol import DRIVER
+
+Positions = NDArray[np.intp]
+
+
+class TrackHistory:
+    def __init__(
+        self,
+        runs: list[RunInfo],
+        numbers: Sequence[bytes],
+        keys: dict[int, SeriesKey],
+        ancestry: git.Ancestry,
+        accepts: Sequence[Accept],
+    ) -> None:
+        self.track = Track.of(runs[0].environment)
+        self.runs = runs
+        self.ancestry = ancestry
+        self.in_baseline = np.array([run.in_baseline for run in runs])
+        self.baseline = np.flatnonzero(self.in_baseline)
+        self._accepts = accepts
+        self._positions = {run.id: at for at, run in enumerate(runs)}
+
+        blocks = [np.frombuffer(data).reshape(-1, len(index.COLUMNS)) for data in numbers]
+        used = np.zeros(max(keys, default=0) + 1, bool)
+        for block in blocks:
+            used[block[:, 0].astype(np.intp)] = True
+        rows = np.cumsum(used) - 1
+        self.keys = [keys[number] for number in np.flatnonzero(used).tolist()]
+        self._rows = {key: row for row, key in enumerate(self.keys)}
+        self._table = np.full((len(self.keys), len(runs), len(index.COLUMNS) - 1), np.nan)
+        for at, block in enumerate(blocks):
+            self._table[rows[block[:, 0].astype(np.intp)], at] = block[:, 1:]
+        self.measured: NDArray[np.bool_] = ~np.isnan(self._table[:, :, 0])
+        """By key and run."""
+
+    def position(self, run_id: str | None) -> int | None:
+        return self._positions.get(run_id or "")
+
+    def keys_at(self, position: int) -> list[SeriesKey]:
+        return [self.keys[row] for row in np.flatnonzero(self.measured[:, position]).tolist()]
+
+    @cached_property
+    def cuts(self) -> "Cuts":
+        """Of the baseline."""
+        return Cuts(self, self.baseline, self._accepts)
+
+    @cached_property
+    def _machine_speeds(self) -> NDArray[np.float64]:
+        """For each run, the driver's usual time over all cases, as a multiple of the track's."""
+        rows = [row for key, row in self._rows.items() if key.path == DRIVER and key.metric == "time"]
+        times = self._table[rows, :, 0]
+        times[times <= 0] = np.nan
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            speeds = np.nanmedian(times / np.nanmedian(times, 1, keepdims=True), 0) if rows else np.nan
+        return np.asarray(np.nan_to_num(np.broadcast_to(speeds, len(self.runs))))
+
+    def series(self, key: SeriesKey, among: Positions | None = None) -> Series:
+        """Take the key's points in all runs, or in those at `among` in that order."""
+        row = self._rows[key]
+        positions = np.flatnonzero(self.measured[row]) if among is None else among[self.measured[row, among]]
+        values, margins, errors, speeds = self._table[row].take(positions, 0).T
+        offset = float(np.median(speeds[-100:])) if key.paired and len(speeds) else 0.0
+        if not offset and key.path != DRIVER and key.metric == "time":
+            speeds = self._machine_speeds[positions]
+        in_baseline = self.in_baseline[positions]
+        return Series(key, self.runs, offset, positions, values, margins, errors, speeds, in_baseline)
+
+
+class Cuts:
+    """Where the accepted steps fall in a chain of a track's runs."""
+
+    def __init__(self, track: TrackHistory, chain: Positions, accepts: Sequence[Accept]) -> None:
+        self._ranks = np.full(len(track.runs), -1)
+        self._ranks[chain] = np.arange(len(chain))
+        commits = {track.runs[at].commit: rank for rank, at in reversed(list(enumerate(chain.tolist())))}
+        by_commit: dict[str, int] = {}
+        self._cuts = []
+        for accept in accepts:
+            at = track.position(accept.run)
+            rank = -1 if at is None else int(self._ranks[at])
+            if rank < 0 and accept.commit:
+                if accept.commit not in by_commit:
+                    by_commit[accept.commit] = self._first_with(accept.commit, commits, track.ancestry)
+                rank = by_commit[accept.commit]
+            if rank > 0:
+                self._cuts.append((rank, accept))
+        self._cuts.sort(key=lambda cut: -cut[0])
+
+    @staticmethod
+    def _first_with(commit: str, commits: dict[str | None, int], ancestry: git.Ancestry) -> int:
+        """Return the rank of the first run that contains the commit."""
+        ranks = [rank for each, rank in commits.items() if git.is_same(each, commit)]
+        later = () if ranks else ancestry.descendants(commit)
+        return min(ranks or [commits[each] for each in later if each in commits], default=-1)
+
+    def first(self, series: Series) -> int:
+        """Return the index of the first point since the series' last accepted step."""
+        rank = next((rank for rank, accept in self._cuts if accept.covers(series.key)), 0)
+        return int(np.searchsorted(self._ranks[series.positions], rank)) if rank else 0
+
+
+@dataclass(frozen=True)
+class History:
+    store: Store
+    tracks: list[TrackHistory]
+    """The one with the newest run comes first."""
+    newest: RunInfo | None
+    """By date, of those not excluded."""
+    bad_files: dict[Path, str]
+
+    @property
+    def problems(self) -> list[str]:
+        return list(self.bad_files.values())
+
+
+def _describe(entry: index.Entry, config: Config) -> tuple[datetime, RunInfo]:
+    rest = {"seconds": 0, "results": [], "controls": [], "samples": []}
+    run = schema.build(Run, json.loads(entry.head) | rest)
+    date = datetime.fromisoformat(run.date)
+    info = RunInfo(run.id, run.date, entry.file, run.environment, run.settings, run.source)
+    excluded = any(mark.names(info) for mark in config.exclude)
+    if excluded or run.environment.branch not in (None, *config.main_branches):
+        info = replace(info, excluded=excluded, in_baseline=False)
+    return date if date.tzinfo else date.replace(tzinfo=UTC), info
+
+
+def _arranged(runs: list[RunInfo], ranks: dict[str, int]) -> list[RunInfo]:
+    """Put the runs of known commits in git's order, among the places that their dates gave them."""
+    known = iter(
+        sorted((run for run in runs if run.commit in ranks), key=lambda run: ranks[run.commit or ""])
+    )
+    runs = [next(known) if run.commit in ranks else run for run in runs]
+    if any(run.in_baseline and not run.environment.dirty for run in runs):
+        return [replace(run, in_baseline=False) if run.environment.dirty else run for run in runs]
+    return runs
+
+
+def load(store: Store, config: Config, slow: Callable[[int], None] = lambda _files: None) -> History:
+    """Read a store, passing over the files that are damaged. `slow` is told if many must be indexed first."""
+    contents = index.read(store.folder, store.files(), slow)
+    bad_files = dict(contents.problems)
+    dated, numbers = {}, {}
+    for entry in contents.entries:
+        try:
+            date, run = _describe(entry, config)
+        except ValueError as error:
+            bad_files[entry.file] = f"{entry.file} cannot be read as a run file: {error}"
+        else:
+            dated[run.id], numbers[run.id] = (date, run), entry.numbers
+    runs = [run for _, run in sorted(dated.values(), key=lambda each: (each[0], each[1].id))]
+
+    folders = (
+        [config.resolve(config.repository)]
+        if config.repository
+        else [config.file.parent, environment.CHECKOUT]
+    )
+    ancestry = git.Ancestry(folders, (run.commit for run in runs))
+    ranks = ancestry.ranks()
+    by_track = defaultdict(list)
+    for run in reversed(runs):
+        by_track[Track.of(run.environment)].append(run)
+    tracks = []
+    for newest_first in by_track.values():
+        arranged = _arranged(newest_first[::-1], ranks)
+        tracks.append(
+            TrackHistory(
+                arranged, [numbers[run.id] for run in arranged], contents.keys, ancestry, config.accept
+            )
+        )
+    return History(store, tracks, next((run for run in reversed(runs) if not run.excluded), None), bad_files)

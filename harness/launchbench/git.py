@@ -1,0 +1,75 @@
+"""Questions to git. Where it or the repository is missing, nothing is known."""
+
+import re
+import subprocess
+from collections.abc import Iterable
+from pathlib import Path
+
+MAIN_BRANCHES = ("main", "master")
+_HASH = re.compile(r"[0-9a-fA-F]{7,64}")
+
+
+def ask(folder: Path, *arguments: str, lines: Iterable[str] = ()) -> str | None:
+    """Return what git prints, or None if it fails."""
+    given = "".join(f"{line}\n" for line in lines).encode()
+    try:
+        done = subprocess.run(
+            ["git", "-C", folder, *arguments], input=given, capture_output=True, check=True, timeout=60
+        )
+    except (OSError, ValueError, subprocess.SubprocessError):
+        return None
+    return done.stdout.decode(errors="replace").strip()
+
+
+def is_same(commit: str | None, other: str | None) -> bool:
+    """Whether two names are equal, or one abbreviates the other's hash."""
+    if not commit or not other:
+        return False
+    short, long = sorted((commit, other), key=len)
+    return short == long or (bool(_HASH.fullmatch(short)) and long.lower().startswith(short.lower()))
+
+
+class Ancestry:
+    """How some commits are related, in the first of `folders` that has any of them."""
+
+    def __init__(self, folders: Iterable[Path], commits: Iterable[str | None]) -> None:
+        # Only hashes reach git, so a stored name can be neither an option nor a moving branch.
+        hashes = list({commit for commit in commits if commit and _HASH.fullmatch(commit)})
+        self._folder = Path()
+        self._full: dict[str, str] = {}
+        self._descendants: dict[str, set[str]] = {}
+        for folder in folders if hashes else ():
+            answers = (ask(folder, "cat-file", "--batch-check", lines=hashes) or "").splitlines()
+            pairs = zip(hashes, map(str.split, answers), strict=False)
+            known = {commit: words[0] for commit, words in pairs if words[1:2] == ["commit"]}
+            # A shallow clone would call related commits strangers.
+            if known and ask(folder, "rev-parse", "--is-shallow-repository") == "false":
+                self._folder, self._full = folder, known
+                break
+
+    def _list(self, *options: str, lines: Iterable[str]) -> list[str]:
+        return (ask(self._folder, "rev-list", *options, "--stdin", lines=lines) or "").split()
+
+    def _named(self, listed: Iterable[str]) -> set[str]:
+        full = set(listed)
+        return {commit for commit, name in self._full.items() if name in full}
+
+    def ranks(self) -> dict[str, int]:
+        """Number the known commits so that ancestors come first."""
+        if not self._full:
+            return {}
+        listed = self._list("--date-order", "--reverse", lines=sorted(self._full.values()))
+        rank = {name: i for i, name in enumerate(listed)}
+        return {commit: rank[name] for commit, name in self._full.items() if name in rank}
+
+    def strangers(self, commit: str | None) -> set[str]:
+        """Return the commits known not to be `commit` or its ancestors."""
+        if commit not in self._full:
+            return set()
+        return self._named(self._list(lines=[*self._full.values(), f"^{self._full[commit]}"]))
+
+    def descendants(self, commit: str) -> set[str]:
+        if commit not in self._descendants and self._full and _HASH.fullmatch(commit):
+            lines = [*self._full.values(), f"^{commit}"]
+            self._descendants[commit] = self._named(self._list("--ancestry-path", lines=lines))
+        return self._descendants.get(commit, set())

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "launchbench/estimate.hpp"
+#include "launchbench/trend.hpp"
+#include "launchbench/verdict.hpp"
+
+namespace launchbench::stats {
+
+/// One row of one run.
+struct Side {
+  double value = 0;
+  /// What `value` sums up: one for each process. There may be none.
+  std::vector<double> values;
+  /// As in Observations.
+  double speed = 0;
+  /// For an overhead, which is a mean: the driver's time in each process. Otherwise `value` is a median.
+  std::vector<double> speeds;
+};
+
+struct Pair {
+  Side before;
+  Side after;
+  Kind kind;
+  Threshold threshold;
+};
+
+struct Difference {
+  Verdict verdict = Verdict::inconclusive;
+  /// The change that the machine's speed does not explain.
+  double delta = 0;
+  /// Half the width of its 95% interval, unless there are too few values.
+  std::optional<double> margin;
+};
+
+/// Compares the rows of two runs together. `risk` bounds the chance that any is called different when none is.
+/// Throws std::invalid_argument for a value that is not finite.
+std::vector<Difference> compare(std::span<const Pair> pairs, double risk);
+
+}  // namespace launchbench::stats

@@ -1,0 +1,108 @@
+#include "launchbench/compare.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace launchbench::stats {
+namespace {
+
+/// Where the spread is known rather than estimated.
+constexpr double many_degrees = 1000;
+
+struct Test {
+  double delta = 0;
+  std::optional<Spread> spread;
+  double threshold = 0;
+};
+
+std::optional<Spread> spread_of(const Side& side, bool scaled) {
+  if (side.values.size() < 2) return std::nullopt;
+  if (side.speeds.size() != side.values.size()) return spread_of_median(side.values);
+  std::vector<double> values = side.values;
+  for (std::size_t i = 0; scaled && i < values.size(); ++i) values[i] *= speed_factor(side.speeds[i], side.speed);
+  return spread_of_mean(values);
+}
+
+/// Of a sum or difference, with Welch's degrees of freedom.
+Spread combine(Spread a, Spread b) {
+  const double variance = a.error * a.error + b.error * b.error;
+  if (variance <= 0) return {0, a.degrees + b.degrees};
+  const auto part = [&](Spread each) { return std::pow(each.error * each.error / variance, 2) / each.degrees; };
+  return {std::sqrt(variance), std::max(1 / (part(a) + part(b)), 1.0)};
+}
+
+std::optional<Spread> spread_of(const Pair& pair, bool scaled) {
+  const auto before = spread_of(pair.before, scaled);
+  const auto after = spread_of(pair.after, scaled);
+  if (pair.kind.exact) {
+    const double least = count_noise * std::abs(pair.kind.offset + pair.before.value);
+    const auto error = [&](const auto& spread) { return std::max(spread ? spread->error : 0, least); };
+    return Spread{std::hypot(error(before), error(after)), many_degrees};
+  }
+  if (before && after) return combine(*before, *after);
+  if (!before && !after) return std::nullopt;
+  // A lone value is taken to vary as the other side's values do.
+  const Spread known = before ? *before : *after;
+  const auto count = static_cast<double>(std::max(pair.before.values.size(), pair.after.values.size()));
+  return Spread{known.error * std::sqrt(count + 1), known.degrees};
+}
+
+Test test_of(const Pair& pair) {
+  const double factor = pair.kind.exact ? 1 : speed_factor(pair.after.speed, pair.before.speed);
+  const double before = pair.before.value;
+  Test test{unexplained(pair.after.value - before, pair.after.value * factor - before), spread_of(pair, false),
+            pair.threshold.at(before)};
+  const auto scaled = spread_of(pair, true);
+  if (1 > 0 && test.spread && scaled && scaled->error < test.spread->error) test.spread = scaled;
+  return test;
+}
+
+/// Runs differ by more than their processes do. Most rows of a suite have not changed, so the scatter of their
+/// changes shows by how much. The cap keeps many real changes from passing for noise.
+double inflation(std::span<const Pair> pairs, const std::vector<Test>& tests) {
+  std::vector<double> scores;
+  for (std::size_t i = 0; i < tests.size(); ++i) {
+    const auto& spread = tests[i].spread;
+    if (!pairs[i].kind.exact && spread && spread->error > 0) scores.push_back(tests[i].delta / spread->error);
+  }
+  if (scores.size() < 12) return 1;
+  const double centre = median(scores);
+  for (double& score : scores) score = std::abs(score - centre);
+  return std::clamp(quantile(scores, 0.75) / 1.25, 1.0, 3);
+}
+
+}  // namespace
+
+std::vector<Difference> compare(std::span<const Pair> pairs, double risk) {
+  std::vector<Test> tests;
+  for (const Pair& pair : pairs) tests.push_back(test_of(pair));
+  const double wider = inflation(pairs, tests);
+
+  std::vector<Difference> found;
+  std::vector<std::pair<double, std::size_t>> chances;
+  for (std::size_t i = 0; i < tests.size(); ++i) {
+    const auto& [delta, spread, threshold] = tests[i];
+    Difference& difference = found.emplace_back(Difference{Verdict::inconclusive, delta, std::nullopt});
+    if (!spread) continue;
+    const double error = spread->error * (pairs[i].kind.exact ? 1 : wider);
+    const double margin = student_t(0.95, spread->degrees) * error;
+    difference.margin = margin;
+    const double size = std::abs(delta);
+    if (size + margin <= threshold || (pairs[i].kind.exact && size < threshold)) difference.verdict = Verdict::same;
+    // Testing against half the threshold, not zero, leaves room for what differs between any two runs.
+    const double beyond = error > 0 ? 2 * student_tail((size - threshold * .5) / error, spread->degrees) : 0;
+    chances.emplace_back(size > 0 && size >= threshold ? beyond : 1, i);
+  }
+
+  // Holm's method.
+  std::sort(chances.begin(), chances.end());
+  for (std::size_t rank = 0; rank < chances.size(); ++rank) {
+    const auto [chance, i] = chances[rank];
+    if (chance * static_cast<double>(chances.size() - rank) >= risk) break;
+    found[i].verdict = found[i].delta > 0 ? Verdict::slower : Verdict::faster;
+  }
+  return found;
+}
+
+}  // namespace launchbench::stats
