@@ -139,6 +139,13 @@ def test_a_bad_file_is_refused_with_the_place(desk, content, message):
     assert message in desk.refusal(content)
 
 
-def test_our_own_executables_on_the_null_driver_stay_labelled(desk):
-    document = {"context": {"driver_kind": "null", "gpu": "Null"}, "benchmarks": [row("a", 1)]}
-    assert "NULL DRIVER" in desk("show", desk.file(document)).stdout
+@pytest.mark.parametrize(
+    "content",
+    [
+        {"context": {"driver_kind": "null", "gpu": "Null"}, "benchmarks": [row("a", 1)]},
+        "driver_kind: null\ngpu: Null\n" + as_csv(row("a", 1)),
+        HEADER + '"a",1,2,2,ns,"null driver",,\n',
+    ],
+)
+def test_our_own_executables_on_the_null_driver_stay_labelled(desk, content):
+    assert "NULL DRIVER" in desk("show", desk.file(content)).stdout
