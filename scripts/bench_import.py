@@ -50,6 +50,7 @@ def main(
     found = {}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        os.environ["LAUNCHBENCH_INDEX_DIR"] = str(folder / "index")
         file = folder / "input"
         for count in (nights // 10, nights):
             with file.open("w") as stream:

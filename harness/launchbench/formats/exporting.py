@@ -20,6 +20,8 @@ class Export:
 
 def processes_of(row: Row) -> list[list[float]]:
     """Return the row's values by process. An imported row's repetitions count as one process."""
+    if row.process_values:
+        return row.process_values
     values = row.values or ([] if row.median is None else [row.median])
     return [[value] for value in values] if row.processes > 1 else [values]
 

@@ -36,7 +36,7 @@ class _Shelf:
         self._store = store
         self._by_digest: dict[str, str] = {}
         self._in_second: Counter[str] = Counter()
-        for file in store.folder.glob("[0-9]*" + runfile.SUFFIX):
+        for file in store.files():
             self._note(file.name.removesuffix(runfile.SUFFIX))
 
     def _note(self, run_id: str) -> None:

@@ -72,7 +72,11 @@ def _read(found: Content) -> tuple[Reader[Any], list[Reading]] | None:
 def _open_run_file(found: Content, overrides: Overrides) -> Opened:
     if overrides != Overrides():
         raise BadFileError("a run file never changes, so leave out --machine, --commit, --date and --path")
-    return Opened(found.file, runfile.FORMAT, iter([runfile.read(found.file)]), run_file=found.data)
+    try:
+        run = runfile.decode(found.data)
+    except ValueError as error:
+        raise BadFileError(f"as a run file: {error}") from None
+    return Opened(found.file, runfile.FORMAT, iter([run]), run_file=found.data)
 
 
 def open_file(file: Path, overrides: Overrides, warn: Warn) -> Opened:

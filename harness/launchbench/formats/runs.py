@@ -69,6 +69,7 @@ def _row(result: Result, path: str, scrubber: anonymous.Scrubber) -> Row:
         note=note,
         metric=metric,
         values=values,
+        process_values=processes,
     )
 
 
@@ -100,7 +101,7 @@ def _environment(reading: Reading, overrides: Overrides, scrubber: anonymous.Scr
 
 def _digest(date: datetime | None, environment: Environment, rows: Sequence[Row]) -> str:
     """Cover what was read and not how it was saved, so that a copy in any encoding has the same digest."""
-    results = sorted((r.case, r.path, r.metric, r.status, r.median, r.values) for r in rows)
+    results = sorted((r.case, r.path, r.metric, r.unit, r.status, r.median, r.values) for r in rows)
     whole = [date and date.isoformat(), facts.of(environment), results]
     return hashlib.sha256(json.dumps(whole, sort_keys=True).encode()).hexdigest()
 

@@ -42,17 +42,19 @@ class Unit:
     metric: str
     name: str
     scale: float = 1
+    is_rate: bool = False
+    """A rate is stored as the time for one, so that more is worse in every series."""
     is_known: bool = True
 
     def convert(self, value: float, *, signed: bool = False) -> float:
-        """Return NaN for a value that is not finite."""
-        if not math.isfinite(value):
+        """Return NaN where there is no finite answer."""
+        if not math.isfinite(value) or (self.is_rate and value == 0):
             return math.nan
         if value < 0 and not signed:
             raise ValueError(f"a measurement cannot be negative, as {value:g} is")
-        amount = self.scale * value
+        amount = self.scale / value if self.is_rate else self.scale * value
         if abs(amount) > LARGEST_AMOUNT:
-            raise ValueError(f"{value:g} is too large to be a measurement")
+            raise ValueError(f"{value:g} is out of range for a measurement")
         # Fifteen digits drop the error of the scaling, so that 1.1 ms is 1,100,000 ns exactly.
         return amount + 0.0 if self.scale == 1 else float(f"{amount:z.15g}")
 
@@ -82,11 +84,10 @@ def unit(text: str) -> Unit:
     word = re.sub(r" ?/ ?(op|iter|iteration|call)$", "", written.lower().removesuffix("."))
     if known := _UNITS.get(word) or (len(word) > 3 and _UNITS.get(word.removesuffix("s"))):
         return known
-    if rate := re.fullmatch(r"(.+?)(?: ?/ ?| per )(?:s|sec|second)", written, re.IGNORECASE):
-        # The gate knows a rate, where more is better, by its "/s".
-        size = _UNITS.get(rate[1].lower().removesuffix("s")) if rate[1].endswith(("B", "bytes")) else None
-        per_second = f"{size.name if size else rate[1]}/s"
-        return Unit(per_second, per_second, size.scale if size else 1)
+    if rate := re.fullmatch(
+        r"(.+?)(?:(?<=[a-z]{2})s)?(?: ?/ ?| per )(?:s|sec|second)", written, re.IGNORECASE
+    ):
+        return Unit(f"time per {rate[1]}", "ns", 1e9, is_rate=True)
     return Unit(written, written, is_known=False)
 
 

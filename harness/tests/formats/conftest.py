@@ -58,7 +58,8 @@ class Desk:
 
 
 @pytest.fixture
-def desk(tmp_path):
+def desk(tmp_path, monkeypatch):
+    monkeypatch.setenv("LAUNCHBENCH_INDEX_DIR", str(tmp_path / "index"))
     return Desk(tmp_path)
 
 

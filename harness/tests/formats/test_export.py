@@ -45,6 +45,8 @@ def test_an_export_imports_again_and_keeps_the_null_driver_label(desk, run, kind
 @pytest.mark.parametrize("kind", FORMATS)
 @pytest.mark.parametrize("source", ["gbench", "pyperf", "pytest-benchmark", "nvbench"])
 def test_an_imported_run_survives_each_export(desk, examples, source, kind):
+    # So that the median of all values is not the median of the processes' medians.
+    examples["pyperf"]["benchmarks"][0]["runs"].append({"values": [9e-6]})
     first = desk.run(examples[source])
     again = desk.run(export(desk, first, kind))
     assert timings(again) == timings(first)

@@ -61,7 +61,7 @@ def test_the_same_history_saved_otherwise_gives_the_same_runs(desk, how):
         (CLEAN + "Total,,,903,\n", 'line 5, date: "Total" is not a date'),
         (CLEAN + "2026-01-15,c,x,#DIV/0!,ns\n", "line 5, value"),
         (CLEAN + "2026-01-15,c,x,-1,ns\n", "cannot be negative"),
-        (CLEAN + "2026-01-15,c,x,1e99,ns\n", "too large"),
+        (CLEAN + "2026-01-15,c,x,1e99,ns\n", "out of range"),
         (CLEAN + "2026-01-15,c,x,1,\n", "line 5, unit: it is empty"),
         (CLEAN[:-2], 'line 4, unit: "m" ends the file, which looks cut short'),
         (CLEAN[:-6], "line 4: the header has 5 cells and this row has 4; it is cut short"),
@@ -77,13 +77,13 @@ def test_an_ambiguous_or_broken_history_is_refused_whole(desk, content, message)
 
 
 def test_each_unit_keeps_its_kind(desk):
-    cells = ["2,KiB", "3,us", "5,us", "7,ops/sec", "1.5,MB/s", "4,score"]
+    cells = ["2,KiB", "3,us", "5,us", "8e6,ops/sec", "500,MB/s", "4,score"]
     run = desk.run(HEADER + "".join(f"2026-01-02,a,x,{each}\n" for each in cells))
     assert [(row.metric, row.unit, row.values) for row in run.results] == [
         ("memory", "bytes", [2048]),
         ("time", "ns", [3000, 5000]),
-        ("ops/s", "ops/s", [7]),
-        ("bytes/s", "bytes/s", [1.5e6]),
+        ("time per op", "ns", [125]),
+        ("time per MB", "ns", [2e6]),
         ("score", "score", [4]),
     ]
     assert "more counts as worse" in desk.warnings[0]

@@ -8,6 +8,7 @@ def test_pyperf_gives_the_median_of_all_values_and_counts_each_process_once(desk
     (row,) = run.results
     assert (row.case, row.median) == ("launch.launch_empty_kernel", 4500)
     assert (row.values, row.processes) == ([2000, 7000], 2)
+    assert row.process_values == [[1000, 2000, 6000], [3000, 7000, 8000]]
     assert run.date == "2026-03-04T04:06:07+00:00"
 
 

@@ -1,6 +1,5 @@
 """pyperf's JSON, in and out. A "run" there is one process."""
 
-import math
 from dataclasses import replace
 
 from launchbench import wording
@@ -79,7 +78,7 @@ def _read(root: Node) -> list[Reading]:
 def _cannot_hold(row: Row) -> str | None:
     if row.status != "ok":
         return "skipped" if row.status == "skipped" else "an error"
-    if not all(value / 1e9 > 0 and math.isfinite(value) for value in exporting.values_of(row) or [0]):
+    if not all(value / 1e9 > 0 for value in exporting.values_of(row) or [0]):
         return "pyperf takes only values above zero"
     return None
 
