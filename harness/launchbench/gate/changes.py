@@ -1,9 +1,12 @@
 """The levels of a series, and the steps between them."""
 
+from collections.abc import Sequence
+
 from launchbench.gate.config import Config
-from launchbench.gate.history import TrackHistory
-from launchbench.gate.keys import SeriesKey
+from launchbench.gate.history import History, TrackHistory
+from launchbench.gate.keys import SeriesKey, Track
 from launchbench.gate.records import Fit, Level, Step, ratio
+from launchbench.gate.rules import Rule
 
 LISTED = 0.2
 """A step is listed from this share of the threshold."""
@@ -34,6 +37,19 @@ def fit(track: TrackHistory, key: SeriesKey, config: Config) -> Fit:
                 matters=abs(delta) >= threshold.at(before),
                 accepted=begin <= accepted,
                 onset=series.onset(begin),
+                paired=key.paired,
             )
             (found.drifts if gradual else found.steps).append(step)
+    return found
+
+
+def of_store(history: History, config: Config, wanted: Sequence[Rule]) -> dict[Track, Fit]:
+    """Return the steps and drifts, oldest first, of each track that has a wanted series."""
+    found = {}
+    for track in history.tracks:
+        fits = [fit(track, key, config) for key in track.keys if any(rule.covers(key) for rule in wanted)]
+        if fits:
+            steps = sorted((step for each in fits for step in each.steps), key=lambda step: step.position)
+            drifts = sorted((step for each in fits for step in each.drifts), key=lambda step: step.position)
+            found[track.track] = Fit([], steps, drifts)
     return found

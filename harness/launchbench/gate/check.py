@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from launchbench import _stats, runfile
+from launchbench import _stats, git, runfile
 from launchbench.errors import InputError, MeasureError
 from launchbench.gate import budgets, missing
 from launchbench.gate.config import Config
@@ -30,6 +30,8 @@ _REASONS = {
     ("same", "recheck"): "a spike: it was gone when measured again",
     ("same", "nothing"): "accepted",
 }
+UNCONFIRMED = (_REASONS["inconclusive", "history"], _REASONS["inconclusive", "recheck"])
+"""The reasons of the verdicts that measuring again can settle."""
 
 
 def _earlier(track: TrackHistory, position: int) -> tuple[Positions, list[int]]:
@@ -128,19 +130,43 @@ def _check(history: History, track: TrackHistory, position: int, config: Config)
     return Report(run.id, track.track, worst_first(comparisons), gone, over, warnings)
 
 
+def _with_bad_files(report: Report, history: History, *, newest: bool) -> Report:
+    """A gate must not pass on yesterday's run because today's is damaged."""
+    newer = [file.name for file in history.bad_files if file.name > history.run(report.run).file.name]
+    unreadable = max(newer) if newer and newest else None
+    return replace(report, warnings=history.problems + report.warnings, unreadable=unreadable)
+
+
+def _siblings(track: TrackHistory, position: int) -> list[str]:
+    """Warn where one night's series lie in several runs."""
+    run, others = track.runs[position], track.runs[max(position - 20, 0) : position]
+    for at, other in enumerate(others, position - len(others)):
+        same_night = git.is_same(other.commit, run.commit) and other.date[:10] == run.date[:10]
+        if same_night and not (track.measured[:, at] & track.measured[:, position]).any():
+            return [f"run {other.id} has other series of this commit: name it, or use --all, to judge them"]
+    return []
+
+
 def check(history: History, config: Config, run_id: str | None = None) -> Report:
     """Judge a run, or the newest that is not excluded."""
-    if run_id is None and history.newest is None:
-        lines = [f"the store {history.store.folder} has no run to check", *history.problems]
-        raise MeasureError("; ".join(lines))
-    wanted = run_id or (history.newest.id if history.newest else None)
-    for track in history.tracks:
-        if (position := track.position(wanted)) is not None:
-            report = _check(history, track, position, config)
-            newer = [file for file in history.bad_files if file.name > track.runs[position].file.name]
-            unreadable = newer[-1].name if newer and run_id is None else None
-            return replace(report, warnings=history.problems + report.warnings, unreadable=unreadable)
-    raise InputError(f"the run {run_id} is not in the store {history.store.folder}; `import` adds it")
+    if run_id:
+        return _with_bad_files(_check(history, *history.locate(run_id), config), history, newest=False)
+    if history.newest is None:
+        raise MeasureError(
+            "; ".join([f"the store {history.store.folder} has no run to check", *history.problems])
+        )
+    place = history.locate(history.newest.id)
+    report = _with_bad_files(_check(history, *place, config), history, newest=True)
+    return replace(report, warnings=report.warnings + _siblings(*place))
+
+
+def again(report: Report, history: History, config: Config) -> Report:
+    """Judge a report's series anew, once there are more rechecks."""
+    names = {(each.case, each.path, each.metric) for each in report.comparisons}
+    fresh = _check(history, *history.locate(report.run), config).comparisons
+    return replace(
+        report, comparisons=[each for each in fresh if (each.case, each.path, each.metric) in names]
+    )
 
 
 def _without(report: Report, seen: set[tuple[str, str, str]]) -> Report:
@@ -167,7 +193,8 @@ def standing(history: History, config: Config) -> list[Report]:
         for position in reversed(positions):
             if position == positions[-1] or any(key.name not in seen for key in track.keys_at(position)):
                 report = _check(history, track, position, config)
-                reports.append(_without(report, seen))
+                newest = history.run(report.run) == history.newest
+                reports.append(_with_bad_files(_without(report, seen), history, newest=newest))
                 seen |= {key.name for key in track.keys_at(position)}
                 seen |= missing.expected(track, track.baseline[track.baseline < position], position).keys()
     return reports

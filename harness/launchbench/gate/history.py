@@ -12,7 +12,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from launchbench import environment, git, index, schema
+from launchbench import environment, git, index, runfile, schema
+from launchbench.errors import InputError
 from launchbench.gate.config import Config
 from launchbench.gate.keys import RunInfo, SeriesKey, Track
 from launchbench.gate.rules import Accept
@@ -132,6 +133,27 @@ class History:
     @property
     def problems(self) -> list[str]:
         return list(self.bad_files.values())
+
+    def locate(self, run_id: str) -> tuple[TrackHistory, int]:
+        for track in self.tracks:
+            if (position := track.position(run_id)) is not None:
+                return track, position
+        raise InputError(f"the run {run_id} is not in the history of {self.store.folder}; `import` adds it")
+
+    def run(self, run_id: str) -> RunInfo:
+        track, position = self.locate(run_id)
+        return track.runs[position]
+
+    def find(self, reference: str) -> RunInfo:
+        """Resolve what Store.find does."""
+        file = self.store.find(reference)
+        runs = (run for track in self.tracks for run in track.runs if run.file == file)
+        return next(runs, None) or self.run(runfile.read(file, samples=False).id)
+
+    def knows(self, commit: str) -> bool:
+        """Whether a run has the commit, or descends from it."""
+        same = any(git.is_same(commit, run.commit) for track in self.tracks for run in track.runs)
+        return same or any(track.ancestry.descendants(commit) for track in self.tracks)
 
 
 def _describe(entry: index.Entry, config: Config) -> tuple[datetime, RunInfo]:

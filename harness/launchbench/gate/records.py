@@ -51,6 +51,8 @@ class Step:
     """Whether it passes the series' threshold."""
     accepted: bool
     onset: Onset
+    paired: bool = False
+    """Whether `before` and `after` are overheads."""
 
 
 @dataclass(frozen=True)

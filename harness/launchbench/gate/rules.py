@@ -9,6 +9,7 @@ from typing import Self
 
 from launchbench import git
 from launchbench.gate.keys import INSTRUCTIONS, RunInfo, SeriesKey
+from launchbench.gate.records import Comparison, Missing
 
 _NANOSECONDS = {"ns": 1, "us": 1e3, "\u00b5s": 1e3, "\u03bcs": 1e3, "ms": 1e6, "s": 1e9}
 _UNITS = (*_NANOSECONDS, INSTRUCTIONS, "bytes")
@@ -70,7 +71,7 @@ class Rule:
     path: str = "*"
     metric: str | None = None
 
-    def covers(self, key: SeriesKey) -> bool:
+    def covers(self, key: SeriesKey | Comparison | Missing) -> bool:
         if self.metric not in (None, key.metric) or not _fits(key.path, self.path):
             return False
         group, _, name = key.case.partition(".")

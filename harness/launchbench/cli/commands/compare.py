@@ -1,0 +1,36 @@
+"""`compare`."""
+
+from typing import Annotated
+
+import typer
+
+from launchbench import formats
+from launchbench.cli import gating
+from launchbench.cli.common import DEFAULT_STORE, JsonOption, StoreOption
+from launchbench.gate import compare, config
+from launchbench.store import Store
+
+app = typer.Typer()
+
+
+@app.command("compare")
+def compare_command(
+    before: Annotated[str, typer.Argument(help="An id, latest, latest~N or any importable file.")],
+    after: Annotated[str, typer.Argument(help="The run to judge, named likewise.")],
+    unlike: Annotated[bool, typer.Option("--unlike", help="Compare runs of different testbeds.")] = False,
+    path: Annotated[
+        str | None, typer.Option(help="The path that a file's rows belong to, where they name none.")
+    ] = None,
+    strict: gating.StrictOption = False,
+    verbose: gating.VerboseOption = False,
+    markdown: gating.MarkdownOption = None,
+    junit: gating.JunitOption = None,
+    config_file: gating.ConfigOption = None,
+    store: StoreOption = DEFAULT_STORE,
+    as_json: JsonOption = False,
+) -> None:
+    """Compare two runs. Exits with 1 if the second is slower."""
+    output = gating.Output(strict, verbose, as_json, markdown, junit)
+    settings = config.load(config_file)
+    old, new = (formats.resolve(each, Store(store), path, gating.warn) for each in (before, after))
+    raise typer.Exit(output.deliver([compare.compare(old, new, settings, unlike=unlike)], settings))

@@ -1,0 +1,94 @@
+"""Reports as JSON, Markdown and JUnit XML."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+from xml.etree import ElementTree
+
+from launchbench import wording
+from launchbench.gate import prose
+from launchbench.gate.config import Config
+from launchbench.gate.records import Report
+
+MARKDOWN_ROWS = 100
+"""Of each table. A comment on a pull request holds 65,536 characters."""
+
+
+def exit_code(reports: Sequence[Report], *, strict: bool) -> int:
+    codes = {report.exit_code(strict=strict) for report in reports}
+    return 1 if 1 in codes else max(codes)
+
+
+def as_json(report: Report, *, strict: bool) -> dict[str, Any]:
+    return asdict(report) | {"exit_code": report.exit_code(strict=strict)}
+
+
+def _plain(text: str) -> str:
+    """Keep a stored name from becoming markup, a link or a mention."""
+    escaped = re.sub(r"[\\`*_\[\]<>|~$&!#:@]", r"\\\g<0>", " ".join(wording.printable(text).split()))
+    return escaped.replace("@", "@&#8203;")
+
+
+def as_markdown(report: Report, config: Config, *, strict: bool) -> str:
+    lines = [f"### {_plain(prose.conclusion(report, strict=strict))}", ""]
+    if report.track.testbed.driver_kind == "null":
+        lines += [f"**{wording.NULL_DRIVER}.**", ""]
+    lines += [_plain(f"{prose.heading(report)}, on {report.track}."), ""]
+    if report.causes:
+        lines += [_plain(f"Also changed: {'; '.join(map(str, report.causes))}."), ""]
+    for section in prose.sections(report, most=MARKDOWN_ROWS):
+        lines += [f"**{_plain(section.title)}**", ""]
+        for cells in (section.headings, ["---"] * len(section.headings), *section.rows):
+            lines.append(f"| {' | '.join(map(_plain, cells))} |")
+        lines.append("")
+    commits = dict.fromkeys(each.onset.commit for each in report.comparisons if each.fails and each.onset)
+    links = [
+        f"[{_plain(commit[:10])}](<{url}>)"
+        for commit in commits
+        if commit and (url := config.commit_url(commit))
+    ]
+    if links:
+        lines += [f"First slower at {', '.join(links)}.", ""]
+    lines += [f"- Warning: {_plain(warning)}" for warning in report.warnings]
+    return "\n".join(lines).rstrip() + "\n"
+
+
+def _xml(text: str) -> str:
+    return re.sub("[\ufffe\uffff]", "\ufffd", wording.printable(text))
+
+
+def _suite(report: Report, strict: bool) -> ElementTree.Element:
+    suite = ElementTree.Element("testsuite", name=_xml(f"launchbench: {report.track}"))
+
+    def add(group: str, name: str, outcome: str | None, message: str) -> None:
+        case = ElementTree.SubElement(suite, "testcase", classname=_xml(group), name=_xml(name))
+        if outcome:
+            ElementTree.SubElement(case, outcome, message=_xml(message))
+        ElementTree.SubElement(case, "system-out").text = _xml(message)
+
+    undecided = "error" if strict else "skipped"
+    for each in report.comparisons:
+        outcome = (
+            "failure" if each.fails else undecided if each.gated and each.verdict == "inconclusive" else None
+        )
+        words = (each.verdict, prose.levels(each), prose.effect(each), prose.remark(each))
+        add("history", prose.name(each), outcome, "; ".join(filter(None, words)))
+    for gone in report.missing:
+        add("history", prose.name(gone), "error", f"{gone.status}: {gone.reason}")
+    for budget in report.budgets:
+        outcome = {"within": None, "over": "failure", "inconclusive": undecided}[budget.verdict]
+        add("budget", prose.name(budget), outcome, prose.budget(budget))
+    if report.unreadable or not report.compared:
+        add("history", "the run can be judged", "error", "; ".join(report.warnings))
+    suite.set("tests", str(len(suite)))
+    for attribute, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
+        suite.set(attribute, str(len(suite.findall(f"testcase/{tag}"))))
+    return suite
+
+
+def as_junit(reports: Sequence[Report], *, strict: bool) -> str:
+    root = ElementTree.Element("testsuites")
+    root.extend([_suite(report, strict) for report in reports])
+    ElementTree.indent(root)
+    return '<?xml version="1.0" encoding="UTF-8"?>\n' + ElementTree.tostring(root, encoding="unicode") + "\n"

@@ -1,0 +1,152 @@
+"""A report in words and cells, shared by the terminal, Markdown and JUnit."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+
+from launchbench import git
+from launchbench.gate.records import BudgetResult, Comparison, Fit, Missing, Onset, Report, Step
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    headings: list[str]
+    rows: list[list[str]]
+    """The first cell of a row is its verdict."""
+
+
+def name(series: Comparison | Missing | BudgetResult | Step) -> str:
+    metric = "" if series.metric == "time" else f"({series.metric})"
+    return " ".join(filter(None, (series.case, series.path, metric)))
+
+
+def number(value: float, sign: str = "") -> str:
+    """Keep three digits, and all before the point."""
+    if value and not 1e-3 <= abs(value) < 1e15:
+        return f"{value:{sign}.3g}"
+    decimals = max(2 - math.floor(math.log10(abs(value))), 0) if value else 0
+    return f"{value:{sign}z,.{decimals}f}"
+
+
+def _percent(ratio: float | None) -> str:
+    return "" if ratio is None else f"{ratio - 1:+z,.1%}"
+
+
+def levels(each: Comparison | Step) -> str:
+    shown = " -> ".join(number(value) for value in (each.before, each.after) if value is not None)
+    return f"{shown} {each.unit}"
+
+
+def effect(each: Comparison) -> str:
+    """An overhead's change is an amount, because the overhead may be zero. Any other is a share."""
+    if each.delta_ns is None:
+        return ""
+    if each.paired or each.ratio is None:
+        margin = "" if each.delta_high is None else f" ±{number(each.delta_high - each.delta_ns)}"
+        return number(each.delta_ns, "+") + margin
+    margin = "" if each.high is None else f" ±{each.high - each.ratio:,.1%}"
+    return _percent(each.ratio) + margin
+
+
+def _short(commit: str) -> str:
+    return commit[:10] if len(commit) >= 40 else commit
+
+
+def where(onset: Onset) -> str:
+    if git.is_same(onset.commit, onset.previous_commit):
+        commits = f"no new commit ({_short(onset.commit or '')})"
+    else:
+        commits = "..".join(_short(commit) for commit in (onset.previous_commit, onset.commit) if commit)
+    return "; ".join(
+        filter(None, (" ".join(filter(None, (onset.date[:10], commits))), *map(str, onset.causes)))
+    )
+
+
+def remark(each: Comparison) -> str:
+    notes = (each.onset and f"since {where(each.onset)}", each.reason, not each.gated and "not gated")
+    return "; ".join(note for note in notes if note)
+
+
+def budget(each: BudgetResult) -> str:
+    return f"{number(each.value)} {each.unit} against a budget of {number(each.limit)}"
+
+
+def sections(report: Report, *, everything: bool = False, most: int | None = None) -> list[Section]:
+    """Without `everything`, leave out the rows that need no attention, unless they are few."""
+    comparisons = report.comparisons
+    if not everything and len(comparisons) > 30:
+        comparisons = [each for each in comparisons if each.verdict != "same" and each.before is not None]
+        noisy = [each for each in comparisons if each.verdict == "inconclusive" and not each.onset]
+        hidden = {id(each) for each in noisy[15:]}
+        comparisons = [each for each in comparisons if id(each) not in hidden]
+    comparisons = comparisons[:most]
+    paired = any(each.paired for each in comparisons)
+    title = "Overheads; a change leaves out what the driver's own time explains" if paired else "Series"
+    if left_out := len(report.comparisons) - len(comparisons):
+        title += f" ({left_out:,} more not shown)"
+    found = [
+        Section(
+            title,
+            ["verdict", "series", "level", "change, 95%", "note"],
+            [[each.verdict, name(each), levels(each), effect(each), remark(each)] for each in comparisons],
+        ),
+        Section(
+            "No longer measured",
+            ["verdict", "series", "last measured in", "note"],
+            [[each.status, name(each), each.last_run, each.reason] for each in report.missing[:most]],
+        ),
+        Section(
+            "Budgets",
+            ["verdict", "series", "level"],
+            [
+                [each.verdict, name(each), budget(each)]
+                for each in report.budgets
+                if everything or each.verdict != "within"
+            ][:most],
+        ),
+    ]
+    return [section for section in found if section.rows]
+
+
+def steps(title: str, fit: Fit) -> Section:
+    rows = []
+    found = [(step, False) for step in fit.steps] + [(step, True) for step in fit.drifts]
+    for step, gradual in sorted(found, key=lambda each: each[0].position):
+        notes = (
+            gradual and "gradual, around",
+            where(step.onset),
+            step.accepted and "(accepted)",
+            not step.matters and "(under the threshold)",
+        )
+        verdict = "slower" if step.worse else "faster"
+        change = number(step.delta, "+") if step.paired or step.ratio is None else _percent(step.ratio)
+        rows.append([verdict, name(step), levels(step), change, " ".join(note for note in notes if note)])
+    return Section(title, ["step", "series", "level", "change", "when"], rows)
+
+
+def heading(report: Report) -> str:
+    against = f"run {report.against}" if report.against else "its history"
+    return f"Run {report.run} against {against}"
+
+
+def conclusion(report: Report, *, strict: bool) -> str:
+    counts = Counter(
+        each.verdict if each.gated or each.verdict == "same" else f"{each.verdict} but not gated"
+        for each in report.comparisons
+    )
+    parts = [f"{count:,} {verdict}" for verdict, count in counts.items()]
+    parts += [f"{len(report.missing):,} no longer measured"] * bool(report.missing)
+    over = sum(each.verdict == "over" for each in report.budgets)
+    parts += [f"{over:,} of {len(report.budgets):,} over budget"] * bool(report.budgets)
+    parts += [f"the newer run {report.unreadable} is unreadable"] * bool(report.unreadable)
+    code = report.exit_code(strict=strict)
+    if code == 1:
+        outcome = "Regression"
+    elif report.missing or report.unreadable:
+        outcome = "Incomplete"
+    elif not report.compared:
+        outcome = "Nothing to compare"
+    else:
+        outcome = "Undecided" if code else "No regression found" if report.undecided else "No regression"
+    return ": ".join(filter(None, (outcome, ", ".join(parts)))) + "."

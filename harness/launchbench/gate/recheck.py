@@ -1,0 +1,95 @@
+"""Measuring a run's suspects again on the spot."""
+
+import glob
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from rich.console import Console
+
+from launchbench import cpu, environment, git, measure, runfile, suite
+from launchbench.errors import CommandError, MeasureError
+from launchbench.gate import check
+from launchbench.gate.config import Config
+from launchbench.gate.history import History
+from launchbench.gate.keys import RunInfo, Track, causes
+from launchbench.gate.records import Comparison, Report
+from launchbench.model import Run
+from launchbench.probe import DriverChoice
+from launchbench.store import write_atomically
+
+MOST_RECHECKS = 2
+
+Measurer = Callable[[RunInfo, Sequence[Comparison]], Run]
+"""Measures those series as the run did. It raises a CommandError that says why it cannot."""
+
+
+def here(plugins: Sequence[Path], console: Console) -> Measurer:
+    """Return the measurer that uses this machine and this build."""
+
+    def again(run: RunInfo, suspects: Sequence[Comparison]) -> Run:
+        was, settings = run.environment, run.settings
+        assert settings and was.driver_kind
+        if was.cpu != cpu.model():
+            raise MeasureError("the run is of another machine")
+        if (commit := environment.head()) and not git.is_same(commit, was.commit):
+            raise MeasureError("the run is of another commit than the one checked out")
+        cases = sorted({glob.escape(each.case) for each in suspects})
+        paths = ",".join(sorted({each.path for each in suspects}))
+        console.print(f"Measuring {len(suspects)} suspect series again.")
+        request = measure.Request(
+            selection=suite.select(cases, paths),
+            driver=DriverChoice(was.driver_kind),
+            quick=settings.quick,
+            processes=settings.processes,
+            timeout=measure.DEFAULT_TIMEOUT,
+            core=None,
+            machine=was.machine,
+            commit=was.commit,
+        )
+        found = measure.measure(request, console)
+        return replace(found, environment=replace(found.environment, label=was.label))
+
+    return again
+
+
+def _suspects(report: Report) -> list[Comparison]:
+    return [
+        each
+        for each in report.comparisons
+        if each.gated
+        and each.metric == "time"
+        and each.reason in check.UNCONFIRMED
+        and (each.delta_ns or 0) > 0
+    ]
+
+
+def _require_same_build(run: RunInfo, again: Run) -> None:
+    changed = causes(run.environment, again.environment)
+    if changed or Track.of(run.environment) != Track.of(again.environment):
+        raise MeasureError(f"this is no longer the build that was run: {', '.join(map(str, changed))}")
+
+
+def settle(report: Report, history: History, config: Config, measurer: Measurer) -> Report:
+    """Measure the report's suspects again, and judge its run anew.
+
+    What is measured is stored beside the run, so every later check of it gives the same verdicts.
+    """
+    run = history.run(report.run)
+    if run.settings is None or run.environment.driver_kind not in ("gpu", "null"):
+        return report
+    store = history.store.rechecks(run.id)
+    for _ in range(MOST_RECHECKS - len(store.files())):
+        if not (suspects := _suspects(report)):
+            break
+        try:
+            again = measurer(run, suspects)
+            _require_same_build(run, again)
+            store.check_writable()
+            write_atomically(store.folder / (again.id + runfile.SUFFIX), runfile.encode(again))
+        except (CommandError, OSError) as error:
+            return replace(
+                report, warnings=[*report.warnings, f"the suspects were not measured again: {error}"]
+            )
+        report = check.again(report, history, config)
+    return report
