@@ -1,3 +1,20 @@
+# Compiles a target's sources `batch` at a time, as reading the headers takes most of each one's time.
+# Further arguments name the sources to leave alone.
+# The twin is never built: it gives clang-tidy and editors a compile command for each source.
+function(culite_compile_together target batch)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE ${batch})
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  if(ARGN)
+    set_source_files_properties(${ARGN} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    list(REMOVE_ITEM sources ${ARGN})
+  endif()
+  add_library(${target}_apart OBJECT EXCLUDE_FROM_ALL ${sources})
+  get_target_property(libraries ${target} LINK_LIBRARIES)
+  target_link_libraries(${target}_apart PRIVATE ${libraries})
+  target_include_directories(${target}_apart PRIVATE $<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>)
+endfunction()
+
 # The parts that never call the driver. The baseline and the null driver use them too, so that
 # neither needs culite itself.
 add_library(culite_offline OBJECT
@@ -35,6 +52,7 @@ target_include_directories(culite PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURC
                            $<INSTALL_INTERFACE:include>)
 target_compile_features(culite PUBLIC cxx_std_20)
 target_link_libraries(culite PUBLIC $<BUILD_INTERFACE:launchbench_cuda_headers> ${CMAKE_DL_LIBS} Threads::Threads)
+culite_compile_together(culite 12)
 include(Package.cmake)
 
 add_subdirectory(null_driver)

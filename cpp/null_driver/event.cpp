@@ -36,7 +36,7 @@ struct Event : Object {
 };
 
 /// The contents of a CUipcEventHandle.
-struct Ticket {
+struct EventTicket {
   static constexpr std::uint32_t valid = 0x6e657674;
   std::uint32_t magic = valid;
   pid_t process = getpid();
@@ -125,7 +125,7 @@ NULL_API(cuStreamWaitEvent, 3020, , CUstream stream_handle, CUevent handle, unsi
 NULL_API(cuIpcGetEventHandle, 4010, , CUipcEventHandle* out, CUevent event) {
   return serve([&] {
     require((get<Event>(event).flags & CU_EVENT_INTERPROCESS) != 0, CUDA_ERROR_INVALID_HANDLE);
-    const Ticket ticket;
+    const EventTicket ticket;
     deref(out) = {};
     std::memcpy(out->reserved, &ticket, sizeof ticket);
   });
@@ -134,9 +134,9 @@ NULL_API(cuIpcGetEventHandle, 4010, , CUipcEventHandle* out, CUevent event) {
 // The opened event does not see the exporter's recordings.
 NULL_API(cuIpcOpenEventHandle, 4010, , CUevent* handle, CUipcEventHandle exported) {
   return serve([&] {
-    Ticket ticket;
+    EventTicket ticket;
     std::memcpy(static_cast<void*>(&ticket), exported.reserved, sizeof ticket);
-    require(handle != nullptr && ticket.magic == Ticket::valid);
+    require(handle != nullptr && ticket.magic == EventTicket::valid);
     require(ticket.process != getpid(), CUDA_ERROR_INVALID_CONTEXT);
     const auto event = std::make_shared<Event>();
     event->flags = CU_EVENT_INTERPROCESS | CU_EVENT_DISABLE_TIMING;

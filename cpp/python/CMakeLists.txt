@@ -20,6 +20,7 @@ culite_list_enums(driver_enums.inc ${CUDA_DRIVER_INCLUDE_DIR}/cuda.h
   CUtensorMapIm2ColWideMode CUgraphInstantiate_flags CUgraphExecUpdateResult)
 
 pybind11_add_module(culite_module NO_EXTRAS
+  argument_checks.cpp
   arguments.cpp
   array_export.cpp
   array_import.cpp
@@ -33,6 +34,8 @@ pybind11_add_module(culite_module NO_EXTRAS
   bind_module.cpp
   bind_nvrtc.cpp
   bind_stream.cpp
+  bind_tensor_map.cpp
+  call.cpp
   errors.cpp
   interpreter.cpp
   module.cpp
@@ -40,13 +43,14 @@ pybind11_add_module(culite_module NO_EXTRAS
   ${generated}/driver_enums.inc
   ${generated}/nvrtc_enums.inc)
 target_include_directories(culite_module SYSTEM PRIVATE ${generated})
-# No benchmark times these, and optimizing them for speed would double the build.
-set_source_files_properties(array_export.cpp bind_driver_structs.cpp module.cpp strided_view.cpp
-                            PROPERTIES COMPILE_OPTIONS -O1)
+# No benchmark times the structs, and optimizing them for speed would double their build.
+set_source_files_properties(bind_driver_structs.cpp PROPERTIES COMPILE_OPTIONS -O1)
 target_link_libraries(culite_module PRIVATE culite)
 # Calls into the interpreter go straight through the GOT.
 target_compile_options(culite_module PRIVATE -fno-plt)
 set_target_properties(culite_module PROPERTIES OUTPUT_NAME _core)
+culite_compile_together(culite_module 9 bind_driver.cpp bind_driver_structs.cpp bind_nvrtc.cpp)
+target_include_directories(culite_module_apart SYSTEM PRIVATE ${generated})
 
 if(SKBUILD)
   install(TARGETS culite_module DESTINATION culite)

@@ -1,8 +1,6 @@
 #include "arguments.hpp"
 
-#include <bit>
 #include <cmath>
-#include <cstring>
 #include <limits>
 
 #include "host_bytes.hpp"
@@ -12,245 +10,116 @@
 namespace culite::python {
 namespace {
 
-using Kind = ParameterKind;
-
-template <class T>
-void store(std::byte* slot, T value) {
-  std::memcpy(slot, &value, sizeof value);
+[[gnu::always_inline]] inline bool store_in_range(PyObject* number, IntegerRange range, std::byte* slot) {
+  long long value = 0;
+  if (!read_integer(number, value) || value < range.low || value > range.high) [[unlikely]] {
+    return false;
+  }
+  store(slot, value);
+  return true;
 }
 
-struct Range {
-  long long low;
-  long long high;
-};
-
-template <class Low, class High>
-constexpr Range span_of{std::numeric_limits<Low>::min(), std::numeric_limits<High>::max()};
-
-// Rows of 1, 2, 4 and 8 bytes. The upper half of unsigned 64-bit values is left to store_integer.
-constexpr std::size_t signed_row = 0;
-constexpr std::size_t unsigned_row = 4;
-constexpr std::size_t either_sign_row = 8;
-constexpr std::size_t boolean_range = 12;
-constexpr std::size_t no_range = 13;
-constexpr std::array ranges{span_of<std::int8_t, std::int8_t>,
-                            span_of<std::int16_t, std::int16_t>,
-                            span_of<std::int32_t, std::int32_t>,
-                            span_of<std::int64_t, std::int64_t>,
-                            span_of<std::uint8_t, std::uint8_t>,
-                            span_of<std::uint16_t, std::uint16_t>,
-                            span_of<std::uint32_t, std::uint32_t>,
-                            span_of<std::uint64_t, std::int64_t>,
-                            span_of<std::int8_t, std::uint8_t>,
-                            span_of<std::int16_t, std::uint16_t>,
-                            span_of<std::int32_t, std::uint32_t>,
-                            span_of<std::int64_t, std::int64_t>,
-                            Range{0, 1},
-                            Range{1, 0}};
-
-bool is_scalar_sized(const Parameter& parameter) {
-  return std::has_single_bit(parameter.size) && parameter.size <= 8;
+[[gnu::noinline]] bool store_array_address(PyObject* object, std::byte* slot) {
+  const std::optional<std::uintptr_t> address = quick_address(object);
+  if (address) store(slot, *address);
+  return address.has_value();
 }
 
-std::size_t range_of(const Parameter& parameter) {
-  if (!is_scalar_sized(parameter)) return no_range;
-  const auto column = static_cast<std::size_t>(std::countr_zero(parameter.size));
-  switch (parameter.kind) {
-    case Kind::signed_integer: return signed_row + column;
-    case Kind::unsigned_integer:
-    case Kind::pointer: return unsigned_row + column;
-    case Kind::integer:
-    case Kind::unknown: return either_sign_row + column;
-    case Kind::boolean: return boolean_range;
-    default: return no_range;
-  }
-}
-
-bool takes_address(const Parameter& parameter) {
-  return accepts(parameter, {.size = sizeof(CUdeviceptr), .kind = Kind::pointer});
-}
-
-bool takes_float(const Parameter& parameter, std::uint32_t size) {
-  return accepts(parameter, {.size = size, .kind = Kind::floating});
-}
-
-/// The type of a NumPy or ctypes scalar, from its format in the buffer protocol.
-Kind kind_of_format(std::string_view format) {
-  if (format.starts_with('&') || format.ends_with('P')) return Kind::pointer;
-  switch (ElementType::of_format(format, 1).code) {
-    case kDLBool: return Kind::boolean;
-    case kDLInt: return Kind::signed_integer;
-    case kDLUInt: return Kind::unsigned_integer;
-    case kDLFloat: return Kind::floating;
-    default: return Kind::aggregate;
-  }
-}
-
-/// One argument on its way to its slot: everything that the loop in pack_each leaves.
-struct Placement {
-  const Signature& signature;
-  std::size_t index;
-  const Parameter& parameter;
-  std::byte* slot;
-  std::vector<Owner>* lent;
-
-  void place(PyObject* object) const {
-    if (Py_TYPE(object) == Native<Buffer>::type) {
-      const Buffer& buffer = Native<Buffer>::value(object);
-      if (!buffer) signature.refuse_closed(index);
-      store_address(buffer.address(), "a buffer");
-    } else if (const auto tensor = exchanged_address(object)) {
-      store_array(*tensor);
-    } else if (PyLong_Check(object)) {
-      store_integer(object);
-    } else if (PyFloat_Check(object)) {
-      store_float(PyFloat_AS_DOUBLE(object));
-    } else if (object == Py_None) {
-      store_address(0, "None");
-    } else if (const auto array = protocol_address(object)) {
-      store_array(*array);
-    } else if (PyObject_CheckBuffer(object) != 0) {
-      store_bytes(object);
-    } else {
-      signature.refuse(index, std::string("of type ") + Py_TYPE(object)->tp_name);
-    }
-  }
-
-  void store_address(CUdeviceptr address, const char* what) const {
-    if (!takes_address(parameter)) signature.refuse(index, what);
-    store(slot, address);
-  }
-
-  void store_array(const ArrayAddress& array) const {
-    if (!is_device_accessible(array.device)) {
-      signature.refuse(index, array.device.device_type == kDLCPU ? "an array in CPU memory"
-                                                                 : "an array on another kind of device");
-    }
-    store_address(array.address, "an array");
-    if (lent != nullptr && array.owner) lent->push_back(array.owner);
-  }
-
-  void store_float(double value) const {
-    if (takes_float(parameter, sizeof(double))) return store(slot, value);
-    if (!takes_float(parameter, sizeof(float)))
-      signature.refuse(index, "the float " + detail::describe_number(value));
-    const auto single = static_cast<float>(value);
-    if (std::isinf(single) && !std::isinf(value))
-      signature.refuse_range(index, detail::describe_number(value));
-    store(slot, single);
-  }
-
-  void store_integer(PyObject* number) const {
-    if (parameter.kind == Kind::floating) {
-      const double value = PyLong_AsDouble(number);
-      if (PyErr_Occurred() != nullptr) refuse_integer(number);
-      return store_float(value);
-    }
-    if (parameter.kind == Kind::pointer && PyBool_Check(number)) signature.refuse(index, "a bool");
-    if (range_of(parameter) == no_range) signature.refuse(index, "an int");
-    const auto [low, high] = ranges[range_of(parameter)];
-    if (long long value = 0; read_integer(number, value)) {
-      if (value < low || value > high) refuse_integer(number);
-      return store(slot, value);
-    }
-    const unsigned long long value = PyLong_AsUnsignedLongLong(number);
-    if (PyErr_Occurred() != nullptr || parameter.size != 8 || parameter.kind == Kind::signed_integer) {
-      refuse_integer(number);
-    }
-    store(slot, value);
-  }
-
-  [[noreturn]] void refuse_integer(PyObject* number) const {
-    PyErr_Clear();
-    const auto bits = py::handle(number).attr("bit_length")().cast<std::size_t>();
-    signature.refuse_range(index, bits > 128
-                                      ? "an int of " + std::to_string(bits) + " bits"
-                                      : std::string(py::str(py::int_(py::handle(number).attr("real")))));
-  }
-
-  /// A NumPy or ctypes value has a type of its own, which must be the parameter's. A struct takes
-  /// any bytes of its size.
-  void store_bytes(PyObject* object) const {
-    const HostBytes host{object, PyBUF_RECORDS_RO};
-    const Py_buffer& view = host.view();
-    const std::string_view format = view.format == nullptr ? "B" : view.format;
-    const auto size = static_cast<std::uint32_t>(std::min<Py_ssize_t>(view.len, UINT32_MAX));
-    const bool is_struct = parameter.kind == Kind::aggregate || !is_scalar_sized(parameter);
-    if (host.holds_objects()) signature.refuse(index, "an array of Python objects");
-    // The value of a zero-dimensional array must not pass for an address.
-    const bool is_array = view.ndim > 0 || (takes_address(parameter) && py::hasattr(object, "__dlpack__"));
-    if (is_array && (!is_struct || PyBuffer_IsContiguous(&view, 'C') == 0)) {
-      signature.refuse(index, is_struct ? "an array that is not contiguous" : "an array in CPU memory");
-    }
-    const Parameter given{.size = size, .kind = is_struct ? Kind::aggregate : kind_of_format(format)};
-    if (!accepts(parameter, given)) signature.refuse(index, "a value of type " + given.describe());
-    std::memcpy(slot, view.buf, size);
-    if (format.starts_with('&')) check_typed_pointer();
-  }
-
-  /// A typed ctypes pointer usually comes from a ctypes value on the host.
-  void check_typed_pointer() const {
-    CUdeviceptr address = 0;
-    std::memcpy(&address, slot, sizeof address);
-    if (address != 0 && !without_gil([address] { return pointer_attributes(address); })) {
-      signature.refuse(index, "a pointer to CPU memory");
-    }
-  }
-};
-
-[[gnu::noinline]] void place_slowly(const Signature& signature, std::size_t index, PyObject* object,
-                                    std::byte* slot, std::vector<Owner>* lent) {
-  Placement{signature, index, signature.parameters[index], slot, lent}.place(object);
+bool store_bytes(PyObject* object, std::byte* slot, std::size_t size) {
+  const StructBytes given{object, size};
+  if (given.data() != nullptr) std::memcpy(slot, given.data(), size);
+  return given.data() != nullptr;
 }
 
 }  // namespace
 
-ArgumentPacker::ArgumentPacker(const Signature& signature)
-    : signature_(&signature), bytes_(signature.bytes()) {
-  for (const Parameter& parameter : signature.parameters) {
-    // No kernel has more than 32,764 bytes of parameters.
-    slots_.push_back({static_cast<std::uint16_t>(parameter.offset),
-                      static_cast<std::uint8_t>(range_of(parameter)), takes_address(parameter),
-                      takes_float(parameter, sizeof(double)), takes_float(parameter, sizeof(float))});
+StructBytes::StructBytes(PyObject* object, std::size_t size) {
+  if (PyObject_CheckBuffer(object) == 0) return;
+  if (PyObject_GetBuffer(object, &view_, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT) != 0) {
+    PyErr_Clear();
+  } else if (std::cmp_equal(view_.len, size) && !holds_objects(view_)) {
+    data_ = view_.buf;
   }
+}
+
+ArgumentPacker::Route ArgumentPacker::route_of(const Parameter& parameter) {
+  if (parameter.size > sizeof(std::int64_t)) return Route::bytes;
+  if (takes_address(parameter)) return Route::address;
+  if (parameter.kind != ParameterKind::floating) return Route::integer;
+  if (parameter.size == sizeof(double)) return Route::real;
+  return parameter.size == sizeof(float) ? Route::single : Route::integer;
+}
+
+ArgumentPacker::ArgumentPacker(const Signature& signature)
+    : signature_(&signature), count_(signature.parameters.size()), bytes_(signature.bytes()) {
+  const Parameter* previous = nullptr;
+  for (const Parameter& parameter : signature.parameters) {
+    if (previous != nullptr && previous->kind == parameter.kind && previous->size == parameter.size &&
+        previous->offset + previous->size == parameter.offset) {
+      ++runs_.back().count;
+    } else {
+      // No kernel has more than 32,764 bytes of parameters.
+      runs_.push_back({range_of(parameter), static_cast<std::uint16_t>(parameter.offset),
+                       static_cast<std::uint16_t>(parameter.size), 1, route_of(parameter)});
+    }
+    previous = &parameter;
+  }
+  lone_struct_ = count_ == 1 && runs_[0].route == Route::bytes && runs_[0].offset == 0;
 }
 
 void ArgumentPacker::pack_each(PyObject* const* arguments, std::byte* packed,
                                std::vector<Owner>* lent) const {
-  // Locals, because a store through std::byte* could change any member as far as the compiler knows.
-  const PyTypeObject* const buffer_type = Native<Buffer>::type;
-  const std::span<const Slot> slots = slots_;
-  for (std::size_t i = 0; i < slots.size(); ++i) {
-    PyObject* const object = arguments[i];
-    const Slot plan = slots[i];
-    std::byte* const slot = packed + plan.offset;
-    const PyTypeObject* const type = Py_TYPE(object);
-    if (type == buffer_type) [[likely]] {
-      // A closed buffer's address is zero.
-      const CUdeviceptr address = Native<Buffer>::value(object).view_or_empty().address;
-      if (plan.takes_address && address != 0) [[likely]] {
-        store(slot, address);
-        continue;
+  PyObject* const* next = arguments;
+  for (const Run& run : runs_) {
+    // Locals, because a store through std::byte* could change any member as far as the compiler knows.
+    const IntegerRange range = run.range;
+    const std::size_t size = run.size;
+    const auto each = [&](const auto& quickly) __attribute__((always_inline)) {
+      PyObject* const* const end = next + run.count;
+      for (std::byte* slot = packed + run.offset; next != end; ++next, slot += size) {
+        if (!quickly(*next, Py_TYPE(*next), slot)) [[unlikely]] {
+          place_argument(*signature_, static_cast<std::size_t>(next - arguments), *next, slot, lent);
+        }
       }
-    } else if (type == &PyLong_Type || (type == &PyBool_Type && !plan.takes_address)) {
-      const Range range = ranges[plan.range];
-      if (long long value = 0; read_integer(object, value) && value >= range.low && value <= range.high)
-          [[likely]] {
-        store(slot, value);
-        continue;
-      }
-    } else if (type == &PyFloat_Type) {
-      const double value = PyFloat_AS_DOUBLE(object);
-      if (plan.takes_double) {
-        store(slot, value);
-        continue;
-      }
-      if (plan.takes_single && std::abs(value) <= std::numeric_limits<float>::max()) {
-        store(slot, static_cast<float>(value));
-        continue;
-      }
+    };
+    switch (run.route) {
+      case Route::address:
+        each([range, buffer_type = Native<Buffer>::type](PyObject* object, PyTypeObject* type,
+                                                         std::byte* slot) {
+          if (type != buffer_type)
+            return type == &PyLong_Type ? store_in_range(object, range, slot)
+                                        : store_array_address(object, slot);
+          // A closed buffer's address is zero.
+          const CUdeviceptr address = Native<Buffer>::value(object).view_or_empty().address;
+          store(slot, address);
+          return address != 0;
+        });
+        break;
+      case Route::integer:
+        each([range](PyObject* object, PyTypeObject* type, std::byte* slot) {
+          return (type == &PyLong_Type || type == &PyBool_Type) && store_in_range(object, range, slot);
+        });
+        break;
+      case Route::real:
+        each([](PyObject* object, PyTypeObject* type, std::byte* slot) {
+          if (type == &PyFloat_Type) store(slot, PyFloat_AS_DOUBLE(object));
+          return type == &PyFloat_Type;
+        });
+        break;
+      case Route::single:
+        each([](PyObject* object, PyTypeObject* type, std::byte* slot) {
+          const bool fits = type == &PyFloat_Type &&
+                            std::abs(PyFloat_AS_DOUBLE(object)) <= std::numeric_limits<float>::max();
+          if (fits) store(slot, static_cast<float>(PyFloat_AS_DOUBLE(object)));
+          return fits;
+        });
+        break;
+      case Route::bytes:
+        each([size](PyObject* object, PyTypeObject* /*type*/, std::byte* slot) {
+          return store_bytes(object, slot, size);
+        });
+        break;
     }
-    place_slowly(*signature_, i, object, slot, lent);
   }
 }
 

@@ -1,5 +1,6 @@
 // Reading other libraries' arrays: DLPack, __cuda_array_interface__ and the buffer protocol.
 #include "host_bytes.hpp"
+#include "integer.hpp"
 #include "strided_view.hpp"
 
 namespace culite::python {
@@ -20,25 +21,51 @@ DLPackDLTensorFromPyObjectNoSync read_exchange_table(PyTypeObject* type) {
              : reinterpret_cast<const DLPackExchangeAPI*>(header)->dltensor_from_py_object_no_sync;
 }
 
+/// Not a subclass, which could describe itself otherwise.
+bool is_cupy_array(PyTypeObject* type) {
+  const py::handle cupy = PyDict_GetItemString(PyImport_GetModuleDict(), "cupy");
+  return cupy && py::getattr(cupy, "ndarray", py::none()).ptr() == reinterpret_cast<PyObject*>(type);
+}
+
+/// The quick ways to a type's addresses.
+struct ArrayType {
+  PyTypeObject* type;
+  DLPackDLTensorFromPyObjectNoSync exchange;
+  bool of_cupy;
+};
+
+[[gnu::noinline]] ArrayType examine(PyTypeObject* type) {
+  return {type, read_exchange_table(type), is_cupy_array(type)};
+}
+
 /// Remembers the first types that it sees, and keeps them alive. Guarded by the GIL.
-DLPackDLTensorFromPyObjectNoSync exchange_function(PyTypeObject* type) {
-  static constinit std::array<std::pair<PyTypeObject*, DLPackDLTensorFromPyObjectNoSync>, 32> known{};
-  for (auto& entry : known) {
-    if (entry.first == type) return entry.second;
-    if (entry.first != nullptr) continue;
-    const auto function = read_exchange_table(type);
+[[gnu::always_inline]] inline ArrayType array_type(PyTypeObject* type) {
+  static constinit std::array<ArrayType, 32> known{};
+  for (ArrayType& entry : known) {
+    if (entry.type == type) return entry;
+    if (entry.type != nullptr) continue;
     Py_INCREF(type);
-    entry = {type, function};
-    return function;
+    return entry = examine(type);
   }
-  return read_exchange_table(type);
+  return examine(type);
 }
 
 /// The tensor's shape and strides last only until Python code runs again.
 bool exchange(PyObject* object, DLTensor& tensor) {
-  const auto function = exchange_function(Py_TYPE(object));
+  const auto function = array_type(Py_TYPE(object)).exchange;
   if (function != nullptr && function(object, &tensor) != 0) throw py::error_already_set();
   return function != nullptr;
+}
+
+/// `array.data.ptr`, which spares CuPy building a __cuda_array_interface__.
+std::uintptr_t cupy_address(PyObject* array) {
+  static PyObject* const data = PyUnicode_InternFromString("data");
+  static PyObject* const ptr = PyUnicode_InternFromString("ptr");
+  const py::object address = checked(PyObject_GetAttr(checked(PyObject_GetAttr(array, data)).ptr(), ptr));
+  long long value = 0;
+  if (PyLong_CheckExact(address.ptr()) && read_integer(address.ptr(), value))
+    return static_cast<std::uintptr_t>(value);
+  return address.cast<std::uintptr_t>();
 }
 
 std::uintptr_t address_of(const DLTensor& tensor) { return as_integer(tensor.data) + tensor.byte_offset; }
@@ -194,6 +221,14 @@ std::optional<ArrayAddress> exchanged_address(PyObject* object) {
   DLTensor tensor;
   if (!exchange(object, tensor)) return std::nullopt;
   return ArrayAddress{address_of(tensor), tensor.device};
+}
+
+std::optional<std::uintptr_t> quick_address(PyObject* object) {
+  const ArrayType type = array_type(Py_TYPE(object));
+  if (type.exchange == nullptr) return type.of_cupy ? std::optional(cupy_address(object)) : std::nullopt;
+  DLTensor tensor;
+  if (type.exchange(object, &tensor) != 0) throw py::error_already_set();
+  return is_device_accessible(tensor.device) ? std::optional(address_of(tensor)) : std::nullopt;
 }
 
 std::optional<ArrayAddress> protocol_address(py::handle object) {

@@ -10,46 +10,48 @@ namespace {
 using namespace py::literals;
 using MaybeStream = std::optional<Stream>;
 
-/// The other side of a copy. Host memory passes as a borrowed buffer, so that one route serves both,
-/// and a graph that captures the copy keeps the Python object.
-class OtherSide {
- public:
-  OtherSide(const Buffer& self, const py::object& object, int flags) {
-    if (Py_TYPE(object.ptr()) == Native<Buffer>::type) {
-      buffer = Native<Buffer>::value(object.ptr());
-      return;
-    }
-    if (auto array = ImplicitFrom<Buffer>::convert(object)) {
-      buffer = *std::move(array);
-      return;
-    }
-    const HostBytes& host = host_.emplace(object, flags | PyBUF_C_CONTIGUOUS | PyBUF_FORMAT);
-    if (host.holds_objects()) {
-      throw ArgumentError("an array of Python objects cannot be copied as bytes");
-    }
-    buffer = Buffer::borrow(self.context(), as_integer(host.bytes().data()), host.bytes().size(),
-                            detail::any_capture() ? keep(py::memoryview(object)) : nullptr);
-  }
+/// The buffer that `object` is, or stands for; empty for host memory.
+std::optional<Buffer> as_buffer(const py::object& object) {
+  const PyTypeObject* type = Py_TYPE(object.ptr());
+  if (type == Native<Buffer>::type) return Native<Buffer>::value(object.ptr());
+  if (type == &PyBytes_Type || type == &PyByteArray_Type || type == &PyMemoryView_Type) return std::nullopt;
+  return ImplicitFrom<Buffer>::convert(object);
+}
 
-  Buffer buffer;
-
- private:
-  std::optional<HostBytes> host_;
-};
-
-void copy(const Buffer& to, const Buffer& from, const std::optional<Rows>& rows, const MaybeStream& stream) {
+/// Calls `copy`, without the GIL, with the other side of a copy: a buffer, or a span of host memory.
+/// A graph that captures the copy keeps the Python object.
+template <class Copy>
+void with_other_side(const Buffer& self, const py::object& object, int flags, const MaybeStream& stream,
+                     const Copy& copy) {
+  if (const auto buffer = as_buffer(object)) return without_gil([&] { copy(*buffer); });
+  const HostBytes host{object, flags | PyBUF_C_CONTIGUOUS | PyBUF_FORMAT};
+  if (holds_objects(host.view())) throw ArgumentError("an array of Python objects cannot be copied as bytes");
+  const Owner kept = stream && detail::any_capture() ? keep(py::memoryview(object)) : nullptr;
   const WithoutGil unlocked;
-  rows ? to.copy_from_2d(from, *rows, ordering(stream)) : to.copy_from(from, ordering(stream));
+  if (stream && kept) detail::keep_if_captured(self.view().context, stream->get(), {&kept, 1});
+  copy(host.bytes());
 }
 
 void copy_from(const Buffer& self, const py::object& source, const MaybeStream& stream,
                const std::optional<Rows>& rows) {
-  copy(self, OtherSide(self, source, 0).buffer, rows, stream);
+  with_other_side(self, source, 0, stream, [&](const auto& from) {
+    rows ? self.copy_from_2d(from, *rows, ordering(stream)) : self.copy_from(from, ordering(stream));
+  });
 }
 
 void copy_to(const Buffer& self, const py::object& destination, const MaybeStream& stream,
              const std::optional<Rows>& rows) {
-  copy(OtherSide(self, destination, PyBUF_WRITABLE).buffer, self, rows, stream);
+  with_other_side(self, destination, PyBUF_WRITABLE, stream, [&]<class To>(const To& to) {
+    if constexpr (std::is_same_v<To, Buffer>) {
+      rows ? to.copy_from_2d(self, *rows, ordering(stream)) : to.copy_from(self, ordering(stream));
+    } else {
+      rows ? self.copy_to_2d(to, *rows, ordering(stream)) : self.copy_to(to, ordering(stream));
+    }
+  });
+}
+
+void stage_from(const Buffer& self, const py::object& source) {
+  with_other_side(self, source, 0, std::nullopt, [&](const auto& from) { self.stage_from(from); });
 }
 
 void fill(const Buffer& self, const py::object& value, const MaybeStream& stream,
@@ -105,15 +107,17 @@ void bind_buffer(py::module_& scope) {
       .value("MANAGED", MemoryKind::managed)
       .finalize();
 
-  py::class_<Rows>(scope, "Rows", "`height` rows of `width` bytes. A pitch of 0 means `width`.",
-                   py::module_local())
-      .def(py::init<std::size_t, std::size_t, std::size_t, std::size_t>(), "width"_a, "height"_a,
-           py::kw_only(), "source_pitch"_a = 0, "destination_pitch"_a = 0);
+  NativeClass<Rows>(scope, "`height` rows of `width` bytes. A pitch of 0 means `width`.")
+      .init(
+          [](std::size_t width, std::size_t height, std::size_t source_pitch, std::size_t destination_pitch) {
+            return Rows{width, height, source_pitch, destination_pitch};
+          },
+          "width"_a, "height"_a, py::kw_only(), "source_pitch"_a = 0, "destination_pitch"_a = 0)
+      .finish();
 
   NativeClass<Buffer> type(scope, "Untyped memory that kernels can address.");
   add_exports(type, [](const Buffer& self) { return view_of(self); })
-      .def_static(
-          "borrow",
+      .def_static<"borrow">(
           [](const Context& context, CUdeviceptr address, std::size_t size, const py::object& lender,
              MemoryKind kind) { return Buffer::borrow(context, address, size, keep(lender), kind); },
           "context"_a, "address"_a, "size"_a, "lender"_a = py::none(), "kind"_a = MemoryKind::device,
@@ -122,35 +126,35 @@ void bind_buffer(py::module_& scope) {
       .property("size", &Buffer::size, "In bytes.")
       .property("kind", &Buffer::kind)
       .property("context", &Buffer::context)
-      .def("slice", &Buffer::slice, "offset"_a, "size"_a,
-           "A part of this buffer, which keeps the whole alive.")
-      .def("view", view, "dtype"_a, "shape"_a = py::none(), "stream"_a = py::none(),
-           "A typed array over this buffer, for other libraries. They will wait for `stream`.")
-      .def("copy_from", copy_from, "source"_a, "stream"_a = py::none(), py::kw_only(), "rows"_a = py::none(),
-           "Copy all, or `rows`, of a buffer or contiguous host memory. With no stream, wait for the copy.")
-      .def("copy_to", copy_to, "destination"_a, "stream"_a = py::none(), py::kw_only(), "rows"_a = py::none(),
-           "Copy all, or `rows`, to a buffer or contiguous host memory. With no stream, wait for the copy.")
-      .def("fill", fill, "value"_a, "stream"_a = py::none(), py::kw_only(), "rows"_a = py::none(),
-           "Repeat a byte given as an int, or a value of 1, 2 or 4 bytes such as numpy.float32(1).")
-      .def(
-          "prefetch",
-          [](const Buffer& self, std::optional<Device> device, const Stream& stream) {
-            self.prefetch(device, stream);
-          },
-          "device"_a, "stream"_a, Blocking(), "Move managed memory to a device, or to the host for None.")
-      .def(
-          "advise",
+      .def<"slice">(&Buffer::slice, "offset"_a, "size"_a,
+                    "A part of this buffer, which keeps the whole alive.")
+      .def<"view">(view, "dtype"_a, "shape"_a = py::none(), "stream"_a = py::none(),
+                   "A typed array over this buffer, for other libraries. They will wait for `stream`.")
+      .def<"copy_from">(
+          copy_from, "source"_a, "stream"_a = py::none(), py::kw_only(), "rows"_a = py::none(),
+          "Copy all, or `rows`, of a buffer or contiguous host memory. With no stream, wait for the copy.")
+      .def<"copy_to">(
+          copy_to, "destination"_a, "stream"_a = py::none(), py::kw_only(), "rows"_a = py::none(),
+          "Copy all, or `rows`, to a buffer or contiguous host memory. With no stream, wait for the copy.")
+      .def<"stage_from">(
+          stage_from, "source"_a,
+          "Copy on the legacy default stream, and wait only until a host `source` may be used again.")
+      .def<"fill">(fill, "value"_a, "stream"_a = py::none(), py::kw_only(), "rows"_a = py::none(),
+                   "Repeat a byte given as an int, or a value of 1, 2 or 4 bytes such as numpy.float32(1).")
+      .def<"prefetch">([](const Buffer& self, std::optional<Device> device,
+                          const Stream& stream) { self.prefetch(device, stream); },
+                       "device"_a, "stream"_a, Blocking(),
+                       "Move managed memory to a device, or to the host for None.")
+      .def<"advise">(
           [](const Buffer& self, unsigned advice, std::optional<Device> device) {
             self.advise(static_cast<CUmem_advise>(advice), device);
           },
           "advice"_a, "device"_a = py::none(), Blocking(),
           "Give a culite.driver.CUmem_advise about managed memory.")
-      .def(
-          "ipc_handle",
+      .def<"ipc_handle">(
           [](const Buffer& self) { return to_bytes(without_gil([&] { return self.ipc_handle(); })); },
           "Bytes for Buffer.open_ipc in another process. This buffer must outlive their use.")
-      .def_static(
-          "open_ipc",
+      .def_static<"open_ipc">(
           [](const Context& context, const std::string& handle) {
             return Buffer::open_ipc(context, from_bytes<IpcBufferHandle>(handle));
           },

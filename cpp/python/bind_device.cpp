@@ -1,4 +1,4 @@
-// Devices and contexts. The calls that take the driver a few nanoseconds bypass pybind11, and keep
+// Devices and contexts. The calls that take the driver a few nanoseconds are written by hand, and keep
 // the GIL: they never block once CUDA has started.
 #include "integer.hpp"
 #include "types.hpp"
@@ -26,8 +26,8 @@ using namespace py::literals;
 PyObject* device_object(Device device) {
   static constinit std::array<PyObject*, 64> objects{};
   const auto ordinal = static_cast<std::size_t>(device.ordinal());
-  if (ordinal >= objects.size()) return Native<Device>::make(device);
-  if (objects[ordinal] == nullptr) objects[ordinal] = Native<Device>::make(device);
+  if (ordinal >= objects.size()) return to_python(device);
+  if (objects[ordinal] == nullptr) objects[ordinal] = to_python(device);
   return Py_NewRef(objects[ordinal]);
 }
 
@@ -51,7 +51,7 @@ PyObject* attribute(PyObject* self, PyObject* which) {
 }
 
 PyObject* retain_primary_context(PyObject* self, PyObject* /*unused*/) {
-  return guarded([&] { return Native<PrimaryContext>::make(Native<Device>::value(self)); });
+  return guarded([&] { return to_python(PrimaryContext(Native<Device>::value(self))); });
 }
 
 PyObject* current_device(PyObject* /*unused*/, PyObject* const* /*args*/, Py_ssize_t count) {
@@ -74,57 +74,52 @@ PyObject* make_current(PyObject* self, PyObject* /*unused*/) {
   });
 }
 
-PyCFunction fastcall(PyObject* (*function)(PyObject*, PyObject* const*, Py_ssize_t)) {
-  return reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(function));
-}
-
 /// What a device and a context both offer.
 template <class T>
 NativeClass<T>& add_factories(NativeClass<T>& type) {
   return type
-      .def(
-          "stream",
+      .template def<"stream">(
           [](const T& self, bool blocking, int priority) { return self.stream({blocking, priority}); },
           py::kw_only(), "blocking"_a = false, "priority"_a = 0, Blocking(),
           "Create a stream. A blocking one orders its work with the legacy default stream.")
-      .def(
-          "event",
-          [](const T& self, bool timing, bool blocking, bool interprocess) {
-            return self.event({timing, blocking, interprocess});
-          },
-          py::kw_only(), "timing"_a = false, "blocking"_a = false, "interprocess"_a = false, Blocking(),
-          "Create an event.")
-      .def("allocate", &T::allocate, "size"_a, Blocking(), "Allocate `size` bytes of device memory.")
-      .def("allocate_pinned", &T::allocate_pinned, "size"_a, Blocking(), "Allocate page-locked host memory.")
-      .def("allocate_managed", &T::allocate_managed, "size"_a, Blocking(), "Allocate memory that migrates.")
-      .def("synchronize", &T::synchronize, Blocking(), "Wait for all the context's work.");
+      .template def<"event">([](const T& self, bool timing, bool blocking,
+                                bool interprocess) { return self.event({timing, blocking, interprocess}); },
+                             py::kw_only(), "timing"_a = false, "blocking"_a = false,
+                             "interprocess"_a = false, Blocking(), "Create an event.")
+      .template def<"allocate">(&T::allocate, "size"_a, Blocking(), "Allocate `size` bytes of device memory.")
+      .template def<"allocate_pinned">(&T::allocate_pinned, "size"_a, Blocking(),
+                                       "Allocate page-locked host memory.")
+      .template def<"allocate_managed">(&T::allocate_managed, "size"_a, Blocking(),
+                                        "Allocate memory that migrates.")
+      .template def<"synchronize">(&T::synchronize, Blocking(), "Wait for all the context's work.");
 }
 
 void bind_device_type(py::module_& scope) {
-  py::class_<DeviceProperties> properties(scope, "DeviceProperties", py::module_local());
-#define CULITE_FIELD(field, attribute) properties.def_readonly(#field, &DeviceProperties::field);
+  NativeClass<DeviceProperties> properties(
+      scope, "The attributes most often needed. A feature is 1 where supported.");
+#define CULITE_FIELD(field, attribute) properties.property(#field, &DeviceProperties::field);
   CULITE_DEVICE_PROPERTIES(CULITE_FIELD)
 #undef CULITE_FIELD
+  properties.finish();
 
-  static std::array<PyMethodDef, 4> fast{{
+  static std::array<PyMethodDef, 4> written{{
       {"attribute", attribute, METH_O, "The value of a culite.driver.CUdevice_attribute."},
       {"current", fastcall(current_device), METH_FASTCALL | METH_STATIC,
        "The device of the current context."},
       {"retain_primary_context", retain_primary_context, METH_NOARGS,
        "Take one counted reference to the primary context, given back when the result is closed or dropped."},
   }};
-  NativeClass<Device> type(scope, "One GPU. What it creates lives in its primary context.", fast.data());
+  NativeClass<Device> type(scope, "One GPU. What it creates lives in its primary context.", written.data());
   Native<Device>::type->tp_vectorcall = new_device;
   add_factories(type)
-      .init([](int ordinal) { return Device(ordinal); }, "ordinal"_a = 0)
-      .def_static("count", &Device::count, "The number of visible devices.")
-      .def("context", &Device::context, Blocking(), "The primary context, kept until the process ends.")
+      .def_static<"count">(&Device::count, "The number of visible devices.")
+      .def<"context">(&Device::context, Blocking(), "The primary context, kept until the process ends.")
       .property("ordinal", &Device::ordinal)
       .property("name", &Device::name)
       .property("uuid", &Device::uuid)
       .property("pci_bus_id", &Device::pci_bus_id)
       .property("properties", &Device::properties)
-      .def("can_access_peer", &Device::can_access_peer, "peer"_a)
+      .def<"can_access_peer">(&Device::can_access_peer, "peer"_a)
       .property("architecture", &Device::architecture, "As NVRTC spells it, such as sm_90.")
       .property("total_memory", &Device::total_memory, "In bytes.")
       .property("compute_capability",
@@ -132,33 +127,33 @@ void bind_device_type(py::module_& scope) {
                   const auto [major, minor] = self.compute_capability();
                   return std::pair{major, minor};
                 })
-      .def("__repr__",
-           [](const Device& self) { return "culite.Device(" + std::to_string(self.ordinal()) + ")"; })
+      .def<"__repr__">(
+          [](const Device& self) { return "culite.Device(" + std::to_string(self.ordinal()) + ")"; })
       .identified_by([](const Device& self) { return self.ordinal(); })
       .finish();
 }
 
 void bind_context_types(py::module_& scope) {
-  static std::array<PyMethodDef, 3> fast{{
+  static std::array<PyMethodDef, 3> written{{
       {"current", fastcall(current_context), METH_FASTCALL | METH_STATIC,
        "This thread's current context, or None."},
       {"make_current", make_current, METH_NOARGS,
        "Make this the thread's context. Never needed, but it saves later calls from switching."},
   }};
-  NativeClass<Context> type(scope, "A CUDA context.", fast.data());
+  NativeClass<Context> type(scope, "A CUDA context.", written.data());
   add_factories(type)
-      .def_static(
-          "borrow",
+      .def_static<"borrow">(
           [](std::uintptr_t handle) { return Context::borrow(reinterpret_cast<CUcontext>(handle)); },
           "handle"_a, "Wrap another library's context.")
       .property("handle", [](const Context& self) { return as_integer(self.get()); })
-      .def_static("create", &Context::create, "device"_a, "flags"_a = 0, Blocking(),
-                  "Make a context of its own, with culite.driver.CUctx_flags. It is not made current.")
+      .def_static<"create">(
+          &Context::create, "device"_a, "flags"_a = 0, Blocking(),
+          "Make a context of its own, with culite.driver.CUctx_flags. It is not made current.")
       .property("device", &Context::device)
       .property("priority_range", &Context::priority_range, "The lowest and the highest stream priority.")
-      .def("free_memory", &Context::free_memory, Blocking(), "The device's free memory, in bytes.")
-      .def("enable_peer_access", &Context::enable_peer_access, "peer"_a, Blocking())
-      .def("disable_peer_access", &Context::disable_peer_access, "peer"_a, Blocking())
+      .def<"free_memory">(&Context::free_memory, Blocking(), "The device's free memory, in bytes.")
+      .def<"enable_peer_access">(&Context::enable_peer_access, "peer"_a, Blocking())
+      .def<"disable_peer_access">(&Context::disable_peer_access, "peer"_a, Blocking())
       .identified_by([](const Context& self) { return as_integer(self.view_or_empty().raw); })
       .closable()
       .finish();

@@ -1,14 +1,10 @@
-// Kernels and launching. A launch enters through vectorcall: pybind11's own dispatch would cost
-// several times everything else here.
+// Kernels and launching.
 #include "launcher.hpp"
 
 namespace culite::python {
 namespace {
 
 using namespace py::literals;
-
-constexpr std::size_t small_capacity = 512;
-constexpr std::size_t largest_capacity = 32768 + 64;
 
 /// Packs the arguments, and returns what keeps the memory behind them valid, even if a buffer is closed.
 [[gnu::noinline]] std::vector<Owner> pack_and_keep(const Launcher& launcher,
@@ -31,23 +27,28 @@ constexpr std::size_t largest_capacity = 32768 + 64;
                            pack_and_keep(launcher, arguments, packed));
 }
 
-template <std::size_t Capacity>
-[[gnu::always_inline]] inline void launch_within(const Launcher& launcher,
-                                                 std::span<PyObject* const> arguments) {
-  alignas(64) std::array<std::byte, Capacity> packed;
-  launcher.stream.check_open();
-  if (detail::any_capture()) [[unlikely]] {
-    pack_for_graph(launcher, arguments, packed.data());
-  } else {
-    launcher.packer.pack(arguments, packed.data(), nullptr);
-  }
+[[gnu::always_inline]] inline void submit(const Launcher& launcher, const void* packed) {
   const WithoutGil unlocked;
-  launcher.function.launch_packed(launcher.config, packed.data(), launcher.packer.bytes());
+  launcher.function.launch_packed(launcher.config, packed, launcher.packer.bytes());
 }
 
-/// Apart, so that only a large launch pays for probing a large stack frame.
+[[gnu::always_inline]] inline void pack_and_submit(const Launcher& launcher,
+                                                   std::span<PyObject* const> arguments, std::byte* packed) {
+  if (detail::any_capture()) [[unlikely]] {
+    pack_for_graph(launcher, arguments, packed);
+  } else {
+    launcher.packer.pack(arguments, packed, nullptr);
+  }
+  submit(launcher, packed);
+}
+
+/// Apart, so that a small launch has a small frame.
 [[gnu::noinline]] void launch_large(const Launcher& launcher, std::span<PyObject* const> arguments) {
-  launch_within<largest_capacity>(launcher, arguments);
+  if (launcher.packer.lone_struct() && arguments.size() == 1 && !detail::any_capture()) {
+    const StructBytes given{arguments[0], launcher.packer.bytes()};
+    if (given.data() != nullptr) return submit(launcher, given.data());
+  }
+  pack_and_submit(launcher, arguments, static_cast<std::byte*>(__builtin_alloca(launcher.packer.capacity())));
 }
 
 bool has_keywords(PyObject* keywords) { return keywords != nullptr && PyTuple_GET_SIZE(keywords) != 0; }
@@ -59,8 +60,9 @@ PyObject* launch(PyObject* self, PyObject* const* args, std::size_t flags, PyObj
       throw ArgumentError(launcher.function.name() + " takes its arguments by position");
     }
     const std::span arguments{args, static_cast<std::size_t>(PyVectorcall_NARGS(flags))};
-    if (launcher.packer.capacity() <= small_capacity) [[likely]] {
-      launch_within<small_capacity>(launcher, arguments);
+    launcher.stream.check_open();
+    if (std::array<std::byte, 256> packed; launcher.packer.capacity() <= packed.size()) [[likely]] {
+      pack_and_submit(launcher, arguments, packed.data());
     } else {
       launch_large(launcher, arguments);
     }
@@ -101,10 +103,10 @@ Dim3 to_dim3(const py::object& size, const char* what) {
 
 Launcher configure(const Function& function, const py::object& grid, const py::object& block,
                    const py::object& stream_like, unsigned shared_memory, const py::object& cluster,
-                   bool cooperative, bool programmatic) {
+                   bool cooperative, bool programmatic, std::optional<int> priority) {
   LaunchStream stream;
   if (!stream_like.is_none()) {
-    stream.stream = to_stream(stream_like, Context::borrow(function.view().context));
+    stream.stream = to_stream(stream_like, function);
     if (Py_TYPE(stream_like.ptr()) == Native<Stream>::type) stream.object = stream_like;
   }
   const LaunchConfig config{to_dim3(grid, "grid"),
@@ -113,18 +115,24 @@ Launcher configure(const Function& function, const py::object& grid, const py::o
                             shared_memory,
                             cluster.is_none() ? std::nullopt : std::optional(to_dim3(cluster, "cluster")),
                             cooperative,
-                            programmatic};
+                            programmatic,
+                            priority};
   return {launch, function, config, std::move(stream), ArgumentPacker(function.signature())};
 }
 
-BoundLauncher bind(const Launcher& launcher, const py::args& args) {
-  const std::span arguments{PySequence_Fast_ITEMS(args.ptr()), args.size()};
+BoundLauncher bind(const Launcher& launcher, std::span<PyObject* const> arguments) {
   std::vector<std::byte> packed(launcher.packer.capacity());
   std::vector<Owner> owners = pack_and_keep(launcher, arguments, packed.data());
   packed.resize(launcher.packer.bytes());
   return {launch_bound,
           {launcher.function, launcher.config, std::move(packed), std::move(owners)},
           launcher.stream};
+}
+
+PyObject* bind_arguments(PyObject* self, PyObject* const* args, Py_ssize_t count) {
+  return guarded([&] {
+    return to_python(bind(Native<Launcher>::value(self), {args, static_cast<std::size_t>(count)}));
+  });
 }
 
 std::vector<std::string> describe_parameters(const Function& function) {
@@ -137,43 +145,46 @@ std::vector<std::string> describe_parameters(const Function& function) {
 }  // namespace
 
 void bind_kernel(py::module_& scope) {
-  py::class_<Occupancy>(scope, "Occupancy", py::module_local())
-      .def_readonly("block_size", &Occupancy::block_size)
-      .def_readonly("min_grid_size", &Occupancy::min_grid_size);
+  NativeClass<Occupancy>(scope, "A block size, and the smallest grid that fills the device with it.")
+      .property("block_size", &Occupancy::block_size)
+      .property("min_grid_size", &Occupancy::min_grid_size)
+      .finish();
 
   NativeClass<Function>(scope, "A kernel. It keeps its module alive.")
       .property("name", &Function::name)
       .property("handle", [](const Function& self) { return as_integer(self.get()); })
-      .def("configure", configure, "grid"_a, "block"_a, "stream"_a = py::none(), py::kw_only(),
-           "shared_memory"_a = 0, "cluster"_a = py::none(), "cooperative"_a = false, "programmatic"_a = false,
-           "Return a callable that launches this kernel. No stream means the legacy default stream.")
+      .def<"configure">(
+          configure, "grid"_a, "block"_a, "stream"_a = py::none(), py::kw_only(), "shared_memory"_a = 0,
+          "cluster"_a = py::none(), "cooperative"_a = false, "programmatic"_a = false,
+          "priority"_a = py::none(),
+          "Return a callable that launches this kernel. No stream means the legacy default stream.")
       .property("parameters", describe_parameters, "What is known of each parameter's type.")
-      .def(
-          "attribute",
+      .def<"attribute">(
           [](const Function& self, unsigned which) {
             return self.attribute(static_cast<CUfunction_attribute>(which));
           },
           "attribute"_a, Blocking(), "The value of a culite.driver.CUfunction_attribute.")
-      .def(
-          "set_attribute",
+      .def<"set_attribute">(
           [](const Function& self, unsigned which, int value) {
             self.set_attribute(static_cast<CUfunction_attribute>(which), value);
           },
           "attribute"_a, "value"_a, Blocking())
-      .def("max_active_blocks", &Function::max_active_blocks, "block_size"_a, "shared_memory"_a = 0,
-           Blocking(), "How many blocks fit one multiprocessor at once.")
-      .def("suggest_block_size", &Function::suggest_block_size, "shared_memory"_a = 0, "limit"_a = 0,
-           Blocking(), "The block size of highest occupancy.")
+      .def<"max_active_blocks">(&Function::max_active_blocks, "block_size"_a, "shared_memory"_a = 0,
+                                Blocking(), "How many blocks fit one multiprocessor at once.")
+      .def<"suggest_block_size">(&Function::suggest_block_size, "shared_memory"_a = 0, "limit"_a = 0,
+                                 Blocking(), "The block size of highest occupancy.")
       .closable()
       .finish();
 
-  NativeClass<Launcher>(scope,
-                        "A kernel with its grid, block and stream. Call it with the kernel's arguments.")
-      .def(
-          "max_active_clusters",
+  static std::array<PyMethodDef, 2> written{{
+      {"bind", fastcall(bind_arguments), METH_FASTCALL,
+       "Check and pack the arguments now, and return a callable that launches with them."},
+  }};
+  NativeClass<Launcher>(
+      scope, "A kernel with its grid, block and stream. Call it with the kernel's arguments.", written.data())
+      .def<"max_active_clusters">(
           [](const Launcher& self) { return self.function.max_active_clusters(self.config); }, Blocking(),
           "How many of this configuration's clusters fit the device at once.")
-      .def("bind", bind, "Check and pack the arguments now, and return a callable that launches with them.")
       .finish();
 
   NativeClass<BoundLauncher>(scope, "A launch with its arguments, which it keeps alive. Call it to launch.")

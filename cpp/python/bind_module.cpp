@@ -11,11 +11,10 @@ using Texts = std::vector<std::string>;
 using Headers = std::map<std::string, std::string>;
 
 /// Defines a function whose leading parameters are `Leading`, followed by the options of a compilation.
-template <class... Leading, class Compile, class... Extra>
-void def_compiler(py::module_& scope, const char* function, Compile compiler, const char* doc,
-                  const Extra&... leading) {
-  scope.def(
-      function,
+template <detail::Literal Name, class... Leading, class Compile, class... Extra>
+void def_compiler(py::module_& scope, Compile compiler, const char* doc, const Extra&... leading) {
+  define<Name>(
+      scope,
       [compiler](const Leading&... first, std::string architecture, std::string name, Texts options,
                  Headers headers, Texts name_expressions, ImageFormat format, bool relocatable, bool cache) {
         return compiler(first..., CompileOptions{std::move(name), std::move(architecture), std::move(options),
@@ -28,8 +27,10 @@ void def_compiler(py::module_& scope, const char* function, Compile compiler, co
 }
 
 Function kernel(const Module& self, const std::string& name, const std::optional<std::string>& signature) {
-  const Function found = self.function(name);
-  return signature ? found.declared_as(*signature) : found;
+  Function found = self.remembered(name);
+  if (!found) found = without_gil([&] { return self.function(name); });
+  if (signature) return found.declared_as(*signature);
+  return found;
 }
 
 }  // namespace
@@ -41,44 +42,45 @@ void bind_module(py::module_& scope) {
       .value("LTO_IR", ImageFormat::lto_ir)
       .finalize();
 
-  py::class_<Image>(scope, "Image", "Compiled device code: a cubin, a fatbin, PTX or LTO-IR.",
-                    py::module_local())
-      .def(py::init([](std::string code, std::string ptx) { return Image{std::move(code), std::move(ptx)}; }),
-           "code"_a, "ptx"_a = "")
-      .def_property_readonly("code", [](const Image& self) { return py::bytes(self.code); })
-      .def_readonly("ptx", &Image::ptx, "The PTX that `code` was made from, which gives the parameter types.")
-      .def_readonly("log", &Image::log, "The compiler's warnings.")
-      .def_readonly("names", &Image::names, "The symbol of each name expression.");
+  NativeClass<Image>(scope, "Compiled device code: a cubin, a fatbin, PTX or LTO-IR.")
+      .init([](const std::string& code, const std::string& ptx) { return Image{code, ptx}; }, "code"_a,
+            "ptx"_a = "")
+      .property("code", [](const Image& self) { return py::bytes(self.code); })
+      .property("ptx", &Image::ptx, "The PTX that `code` was made from, which gives the parameter types.")
+      .property("log", &Image::log, "The compiler's warnings.")
+      .property("names", &Image::names, "The symbol of each name expression.")
+      .finish();
 
   NativeClass<Module>(scope, "Device code loaded into one context.")
       .init([](const Context& context, const Image& image) { return Module(context, image); }, "context"_a,
             "image"_a, Blocking())
       .property("handle", [](const Module& self) { return as_integer(self.get()); })
-      .def("kernel", kernel, "name"_a, "signature"_a = py::none(), Blocking(),
-           "Find a kernel by its symbol, name expression or C++ name. `signature` lists its C parameter "
-           "types.")
-      .def("variable", &Module::variable, "name"_a, Blocking(),
-           "A __device__ or __constant__ variable, as a buffer.")
+      .def<"kernel">(
+          kernel, "name"_a, "signature"_a = py::none(),
+          "Find a kernel by its symbol, name expression or C++ name. `signature` lists its C parameter "
+          "types.")
+      .def<"variable">(&Module::variable, "name"_a, Blocking(),
+                       "A __device__ or __constant__ variable, as a buffer.")
       .closable()
       .finish();
 
   NativeClass<Library>(scope, "Device code for every context, loaded into each on first use.")
       .init([](const Image& image) { return Library(image); }, "image"_a, Blocking())
       .property("handle", [](const Library& self) { return as_integer(self.get()); })
-      .def("load", &Library::load, "context"_a, Blocking(), "The code in one context, as a module.")
+      .def<"load">(&Library::load, "context"_a, Blocking(), "The code in one context, as a module.")
       .closable()
       .finish();
 
-  def_compiler<std::string, Context>(
-      scope, "compile",
+  def_compiler<"compile", std::string, Context>(
+      scope,
       [](const std::string& source, const Context& context, CompileOptions options) {
         return compile(source, context, std::move(options));
       },
       "Compile CUDA C++ for a device or context, and load it there.", "source"_a, "device"_a);
-  def_compiler<std::string>(scope, "compile_image", compile_image, "Compile CUDA C++ without a GPU.",
-                            "source"_a);
-  scope.def(
-      "link",
+  def_compiler<"compile_image", std::string>(scope, compile_image, "Compile CUDA C++ without a GPU.",
+                                             "source"_a);
+  define<"link">(
+      scope,
       [](const std::vector<Image>& images, std::string architecture, Texts options) {
         return link(images, {std::move(architecture), std::move(options)});
       },

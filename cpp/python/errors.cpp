@@ -1,5 +1,7 @@
 #include "errors.hpp"
 
+#include <unistd.h>
+
 #include <cstdio>
 #include <string_view>
 
@@ -61,6 +63,8 @@ void report_unraisable(const std::exception& error) noexcept {
 }  // namespace
 
 void set_python_error() noexcept {
+  // Not a C++ exception: Python is ending a daemon thread, as gil.hpp describes.
+  while (!std::current_exception()) pause();
   try {
     translate(std::current_exception());
   } catch (py::error_already_set& error) {

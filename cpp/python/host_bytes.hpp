@@ -3,9 +3,22 @@
 #include <pybind11/pybind11.h>
 
 #include <cstddef>
+#include <cstring>
 #include <span>
 
 namespace culite::python {
+
+/// Whether any field is a reference to a Python object. Needs PyBUF_FORMAT.
+inline bool holds_objects(const Py_buffer& view) {
+  if (view.format == nullptr || std::strchr(view.format, 'O') == nullptr) return false;
+  // The names of fields stand between colons.
+  bool in_name = false;
+  for (const char* code = view.format; *code != '\0'; ++code) {
+    in_name = in_name != (*code == ':');
+    if (!in_name && *code == 'O') return true;
+  }
+  return false;
+}
 
 /// A hold on the memory of an object with the buffer protocol. Needs the GIL to begin and end.
 class HostBytes {
@@ -21,17 +34,6 @@ class HostBytes {
   [[nodiscard]] const Py_buffer& view() const { return view_; }
   [[nodiscard]] std::span<std::byte> bytes() const {
     return {static_cast<std::byte*>(view_.buf), static_cast<std::size_t>(view_.len)};
-  }
-
-  /// Whether any field is a reference to a Python object. Needs PyBUF_FORMAT.
-  [[nodiscard]] bool holds_objects() const {
-    // The names of fields stand between colons.
-    bool in_name = false;
-    for (const char* code = view_.format; code != nullptr && *code != '\0'; ++code) {
-      in_name = in_name != (*code == ':');
-      if (!in_name && *code == 'O') return true;
-    }
-    return false;
   }
 
  private:

@@ -15,13 +15,22 @@ namespace culite::python {
   const auto* const object = reinterpret_cast<const PyLongObject*>(number);
 #if PY_VERSION_HEX < 0x030C0000
   const digit* const digits = object->ob_digit;
+  const bool is_small = Py_SIZE(number) == 1;
   const bool negative = Py_SIZE(number) < 0;
   const auto count = static_cast<std::size_t>(negative ? -Py_SIZE(number) : Py_SIZE(number));
 #else
   const digit* const digits = object->long_value.ob_digit;
-  const bool negative = (object->long_value.lv_tag & _PyLong_SIGN_MASK) == 2;
-  const std::size_t count = object->long_value.lv_tag >> _PyLong_NON_SIZE_BITS;
+  const std::uintptr_t tag = object->long_value.lv_tag;
+  const bool is_small =
+      (tag | 4U) == ((1U << _PyLong_NON_SIZE_BITS) | 4U);  // the third bit is not the value's
+  const bool negative = (tag & _PyLong_SIGN_MASK) == 2;
+  const std::size_t count = tag >> _PyLong_NON_SIZE_BITS;
 #endif
+  // One digit, and positive.
+  if (is_small) [[likely]] {
+    value = digits[0];
+    return true;
+  }
   // Three digits fit while the top one has three bits. A zero has no digits, but room for one.
   if (count <= 2 || (count == 3 && digits[2] < 8)) [[likely]] {
     std::uint64_t magnitude = digits[0] & -static_cast<digit>(count != 0);

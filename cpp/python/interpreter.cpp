@@ -46,7 +46,7 @@ WithGil::~WithGil() {
 }
 
 void attach_to_interpreter() {
-  detail::set_blocking_hooks({release_gil_if_held, restore_gil});
+  detail::blocking_hooks = {release_gil_if_held, restore_gil};
   py::module_::import("atexit").attr("register")(py::cpp_function(close_entry));
 }
 

@@ -9,6 +9,7 @@ PYBIND11_MODULE(_core, scope) {
   bind_stream(scope);
   bind_buffer(scope);
   bind_memory(scope);
+  bind_tensor_map(scope);
   bind_strided_view(scope);
   bind_module(scope);
   bind_kernel(scope);

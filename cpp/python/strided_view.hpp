@@ -68,6 +68,10 @@ struct ArrayAddress {
 /// Through the C exchange table of DLPack, where the object's type has one. Orders no streams.
 std::optional<ArrayAddress> exchanged_address(PyObject* object);
 
+/// The address of a GPU array that can tell it without running Python code: one with DLPack's C
+/// exchange table, or CuPy's. Empty for anything else. Orders no streams.
+std::optional<std::uintptr_t> quick_address(PyObject* object);
+
 /// Through the Python protocols for GPU arrays; empty for anything else. Orders no streams.
 std::optional<ArrayAddress> protocol_address(py::handle object);
 
@@ -83,15 +87,14 @@ template <class T, class ToView>
 NativeClass<T>& add_exports(NativeClass<T>& type, ToView to_view) {
   using namespace py::literals;
   return type
-      .def(
-          "__dlpack__",
+      .template def<"__dlpack__">(
           [to_view](const T& self, const py::object& stream, const py::object& max_version,
                     const py::object& dl_device, const py::object& copy) {
             return export_dlpack(to_view(self), stream, max_version, dl_device, copy);
           },
           py::kw_only(), "stream"_a = py::none(), "max_version"_a = py::none(), "dl_device"_a = py::none(),
           "copy"_a = py::none())
-      .def("__dlpack_device__", [to_view](const T& self) { return dlpack_device(to_view(self)); })
+      .template def<"__dlpack_device__">([to_view](const T& self) { return dlpack_device(to_view(self)); })
       .property("__cuda_array_interface__",
                 [to_view](const T& self) { return cuda_array_interface(to_view(self)); });
 }

@@ -6,7 +6,7 @@
 
 #include "culite/culite.hpp"
 #include "interpreter.hpp"
-#include "native.hpp"
+#include "native_class.hpp"
 
 namespace culite::python {
 
@@ -14,26 +14,73 @@ CULITE_NATIVE(AddressRange, "AddressRange");
 CULITE_NATIVE(Buffer, "Buffer");
 CULITE_NATIVE(Context, "Context");
 CULITE_NATIVE(Device, "Device");
+CULITE_NATIVE(DeviceProperties, "DeviceProperties");
 CULITE_NATIVE(Event, "Event");
 CULITE_NATIVE(ExecutableGraph, "ExecutableGraph");
 CULITE_NATIVE(Function, "Kernel");
 CULITE_NATIVE(Graph, "Graph");
 CULITE_NATIVE(GraphNode, "GraphNode");
+CULITE_NATIVE(Im2colBox, "Im2colBox");
+CULITE_NATIVE(Image, "Image");
 CULITE_NATIVE(Library, "Library");
 CULITE_NATIVE(MemoryPool, "MemoryPool");
 CULITE_NATIVE(Module, "Module");
+CULITE_NATIVE(Occupancy, "Occupancy");
+CULITE_NATIVE(PointerAttributes, "PointerAttributes");
+CULITE_NATIVE(PointerInfo, "PointerInfo");
 CULITE_NATIVE(PrimaryContext, "PrimaryContext");
+CULITE_NATIVE(Rows, "Rows");
 CULITE_NATIVE(Stream, "Stream");
+CULITE_NATIVE(TensorLayout, "TensorLayout");
+CULITE_NATIVE(TensorMapEncoder, "TensorMapEncoder");
 
-/// A stream parameter takes any object with `__cuda_stream__`.
+/// Through `__cuda_stream__`; throws ArgumentError for an object without it. A default stream is
+/// taken to be that of `context`, unless that is null.
+Stream borrow_stream(py::handle object, CUcontext context);
+
+/// The rule of every stream parameter: it takes a culite stream or another library's, whose default
+/// stream is that of `consumer`'s context.
+template <class Consumer>
+[[gnu::always_inline]] inline Stream to_stream(py::handle object, const Consumer& consumer) {
+  if (Py_TYPE(object.ptr()) == Native<Stream>::type) [[likely]] {
+    return Native<Stream>::value(object.ptr());
+  }
+  if constexpr (std::is_same_v<Consumer, Context>) {
+    return borrow_stream(object, consumer.view_or_empty().raw);
+  } else if constexpr (std::is_same_v<Consumer, NoSelf>) {
+    return borrow_stream(object, nullptr);
+  } else {
+    return borrow_stream(object, consumer.view().context);
+  }
+}
+
 template <>
-struct ImplicitFrom<Stream> {
-  static std::optional<Stream> convert(py::handle object);
+class Argument<std::optional<Stream>> {
+ public:
+  template <class Self>
+  [[gnu::always_inline]] bool load(PyObject* object, const Self& self) {
+    if (object != Py_None) stream_.emplace(to_stream(object, self));
+    return true;
+  }
+  [[nodiscard]] const std::optional<Stream>& get() const { return stream_; }
+
+ private:
+  std::optional<Stream> stream_;
 };
 
-/// A culite stream, or one borrowed through `__cuda_stream__`. Throws ArgumentError for anything else.
-/// A default stream is taken to be that of `context`.
-Stream to_stream(py::handle object, const Context& context);
+template <>
+class Argument<Stream> {
+ public:
+  template <class Self>
+  [[gnu::always_inline]] bool load(PyObject* object, const Self& self) {
+    stream_ = to_stream(object, self);
+    return true;
+  }
+  [[nodiscard]] const Stream& get() const { return stream_; }
+
+ private:
+  Stream stream_;
+};
 
 /// A buffer parameter takes any dense GPU array, which the buffer then keeps alive.
 template <>
@@ -88,5 +135,6 @@ void bind_module(py::module_& scope);
 void bind_nvrtc(py::module_ scope);
 void bind_stream(py::module_& scope);
 void bind_strided_view(py::module_& scope);
+void bind_tensor_map(py::module_& scope);
 
 }  // namespace culite::python

@@ -7,38 +7,44 @@
 
 namespace culite::detail {
 
-/// The scope of a call that allocates or frees. Such a call would ruin another library's stream
-/// capture, in any thread, unless this thread is in the relaxed capture mode.
-class AllocationScope {
+/// A call that allocates or frees would ruin another library's stream capture, in any thread, unless
+/// this thread is in the relaxed capture mode.
+class RelaxedCapture {
  public:
-  explicit AllocationScope(CUcontext context) : context_(context) {
+  RelaxedCapture() {
     release_deferred();
     driver::cuThreadExchangeStreamCaptureMode(&mode_);
-    exchanged_ = true;
   }
-  AllocationScope(CUcontext context, ContextScope::ForRelease tag) noexcept : context_(context, tag) {
-    exchanged_ = exchange();
-  }
-  AllocationScope(const AllocationScope&) = delete;
-  AllocationScope& operator=(const AllocationScope&) = delete;
-  ~AllocationScope() {
-    if (exchanged_) exchange();
+  explicit RelaxedCapture(ContextScope::ForRelease /*tag*/) noexcept { exchange(); }
+  RelaxedCapture(const RelaxedCapture&) = delete;
+  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
+  ~RelaxedCapture() {
+    if (mode_ != CU_STREAM_CAPTURE_MODE_RELAXED) exchange();
   }
 
  private:
-  bool exchange() noexcept {
+  void exchange() noexcept {
     try {
       driver::cuThreadExchangeStreamCaptureMode(&mode_);
-      return true;
     } catch (...) {
       report_release_failure();
-      return false;
     }
   }
 
-  ContextScope context_;
+  /// The mode to restore.
   CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
-  bool exchanged_ = false;
+};
+
+/// The scope of a call that allocates or frees in the current context.
+class AllocationScope {
+ public:
+  explicit AllocationScope(CUcontext context) : context_(context) {}
+  AllocationScope(CUcontext context, ContextScope::ForRelease tag) noexcept
+      : context_(context, tag), relaxed_(tag) {}
+
+ private:
+  ContextScope context_;
+  RelaxedCapture relaxed_;
 };
 
 /// Returns an owner that calls `release` in an AllocationScope of `context`, which it keeps alive.

@@ -6,6 +6,7 @@
 
 #include "allocation_scope.hpp"
 #include "culite/error.hpp"
+#include "culite/pointer.hpp"
 
 namespace culite {
 namespace {

@@ -1,7 +1,8 @@
+#include "callback.hpp"
+
 #include "culite/context_scope.hpp"
 #include "culite/error.hpp"
 #include "culite/stream.hpp"
-#include "graph_state.hpp"
 
 namespace culite {
 namespace {
@@ -9,6 +10,7 @@ namespace {
 /// Marks the thread, so that the objects which the callback drops are released later.
 template <class Body>
 void as_callback(const Body& body) noexcept {
+  ++detail::running_callbacks;
   detail::in_host_callback() = true;
   try {
     body();
@@ -16,6 +18,7 @@ void as_callback(const Body& body) noexcept {
     detail::report_release_failure();
   }
   detail::in_host_callback() = false;
+  --detail::running_callbacks;
 }
 
 using SharedCallback = std::shared_ptr<detail::Callback>;

@@ -1,12 +1,13 @@
 #include "culite/detail/capture.hpp"
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 #include <optional>
 
+#include "callback.hpp"
 #include "culite/context_scope.hpp"
 #include "culite/graph.hpp"
-#include "graph_state.hpp"
 
 namespace culite {
 namespace {
@@ -14,8 +15,8 @@ namespace {
 struct Captures {
   std::mutex mutex;
   /// By the driver's id, which the streams that join a capture share.
-  std::map<cuuint64_t, detail::GraphState> open;
-  detail::GraphState foreign;
+  std::map<cuuint64_t, detail::Owners> open;
+  detail::Owners foreign;
 };
 
 /// Never destroyed, because what it holds must not be released while the process exits.
@@ -24,10 +25,12 @@ Captures& captures() {
   return *shared;
 }
 
+/// The legacy stream never captures, and asking about it can ruin the capture of a blocking stream.
+bool is_legacy(CUstream stream) { return stream == nullptr || stream == CU_STREAM_LEGACY; }
+
 /// Empty unless the stream is capturing. A capture that has failed has the id 0.
 std::optional<cuuint64_t> capture_id(CUstream stream) {
-  // The legacy stream never captures, and asking about it can ruin the capture of a blocking stream.
-  if (stream == nullptr || stream == CU_STREAM_LEGACY) return std::nullopt;
+  if (is_legacy(stream)) return std::nullopt;
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
   cuuint64_t id = 0;
   driver::cuStreamGetCaptureInfo(stream, &status, &id, nullptr, nullptr, nullptr);
@@ -35,21 +38,41 @@ std::optional<cuuint64_t> capture_id(CUstream stream) {
   return status == CU_STREAM_CAPTURE_STATUS_ACTIVE ? id : 0;
 }
 
-/// Holds releases back for a scope.
-struct CountedAsOpen {
-  CountedAsOpen() { ++detail::open_captures; }
-  CountedAsOpen(const CountedAsOpen&) = delete;
-  CountedAsOpen& operator=(const CountedAsOpen&) = delete;
-  ~CountedAsOpen() {
+/// Holds releases back for a scope. It also takes what its own thread gives its own stream, which is
+/// most of a capture, and needs no lock and no word from the driver.
+struct OpenCapture {
+  static inline thread_local OpenCapture* innermost = nullptr;
+
+  CUstream stream;
+  detail::Owners owners;
+  OpenCapture* outer = std::exchange(innermost, this);
+
+  explicit OpenCapture(CUstream captured) : stream(captured) { ++detail::open_captures; }
+  OpenCapture(const OpenCapture&) = delete;
+  OpenCapture& operator=(const OpenCapture&) = delete;
+  ~OpenCapture() {
+    innermost = outer;
     --detail::open_captures;
     detail::release_deferred();
   }
 };
 
-detail::GraphState take_state(cuuint64_t id) {
+/// The same kernel and buffers tend to come again and again.
+void append(detail::Owners& kept, std::span<const Owner> owners) {
+  constexpr std::ptrdiff_t recent = 4;
+  for (const Owner& owner : owners) {
+    const auto same = [&](const Owner& other) {
+      return !owner.owner_before(other) && !other.owner_before(owner);
+    };
+    if (std::none_of(kept.end() - std::min(recent, std::ssize(kept)), kept.end(), same))
+      kept.push_back(owner);
+  }
+}
+
+detail::Owners take_owners(cuuint64_t id) {
   const std::scoped_lock lock{captures().mutex};
   auto entry = captures().open.extract(id);
-  return entry ? std::move(entry.mapped()) : detail::GraphState{};
+  return entry ? std::move(entry.mapped()) : detail::Owners{};
 }
 
 /// Ends a capture that has failed; the failure in flight is the one to tell.
@@ -62,14 +85,16 @@ void abandon(CUstream stream) {
 
 }  // namespace
 
-void detail::keep_if_captured(CUcontext context, CUstream stream, const std::vector<Owner>& owners) {
+void detail::keep_if_captured(CUcontext context, CUstream stream, std::span<const Owner> owners) {
   if (owners.empty()) return;
+  if (OpenCapture* own = OpenCapture::innermost; own != nullptr && own->stream == stream)
+    return append(own->owners, owners);
   const ContextScope scope{context};
   const auto id = capture_id(stream);
   if (!id) return;
   const std::scoped_lock lock{captures().mutex};
   if (const auto found = captures().open.find(*id); found != captures().open.end()) {
-    found->second.owners.insert(found->second.owners.end(), owners.begin(), owners.end());
+    append(found->second, owners);
   }
 }
 
@@ -78,21 +103,22 @@ bool detail::keep_callback_if_captured(CUstream stream, const Owner& callback) {
   if (!id) return false;
   const std::scoped_lock lock{captures().mutex};
   const auto found = captures().open.find(*id);
-  GraphState& state = found == captures().open.end() ? captures().foreign : found->second;
-  state.owners.push_back(callback);
+  (found == captures().open.end() ? captures().foreign : found->second).push_back(callback);
   return true;
 }
 
 bool Stream::capturing() const {
-  const ContextScope scope{view().context};
-  return capture_id(get()).has_value();
+  if (is_legacy(get())) return false;
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  detail::ByHandle{view().context, get()}(driver::cuStreamIsCapturing, get(), &status);
+  return status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
 Graph Stream::capture(const std::function<void()>& submit) const {
   // A copy, in case `submit` closes this object.
   const Stream stream = *this;
   const Context home = context();
-  const CountedAsOpen counted;
+  OpenCapture open{stream.get()};
   {
     const ContextScope scope{home.get()};
     // Relaxed, so that other libraries may allocate meanwhile too.
@@ -113,10 +139,11 @@ Graph Stream::capture(const std::function<void()>& submit) const {
   } catch (...) {
     const ContextScope scope{home.get(), ContextScope::for_release};
     abandon(stream.get());
-    take_state(id);
+    take_owners(id);
     throw;
   }
-  return Graph::adopt(home, graph, take_state(id));
+  append(open.owners, take_owners(id));
+  return Graph::adopt(home, graph, std::move(open.owners));
 }
 
 }  // namespace culite

@@ -17,14 +17,13 @@ struct Binding {
   Binding* next;
 };
 std::atomic<Binding*> bindings{nullptr};
-std::atomic<bool> is_forked{false};
 
 constexpr const char* use_spawn =
     "CUDA cannot be used in a process that was forked after CUDA started. Start the process with spawn "
     "instead: multiprocessing.get_context(\"spawn\") in Python, posix_spawn in C++";
 
 void after_fork() {
-  is_forked = true;
+  detail::is_forked = true;
   for (const Binding* binding = bindings; binding != nullptr; binding = binding->next) binding->unbind();
 }
 
@@ -75,8 +74,6 @@ bool works_before_start(std::string_view name) {
 }  // namespace
 
 namespace detail {
-
-bool forked() noexcept { return is_forked; }
 
 void* resolve(const char* name, int version, void (*unbind)()) {
   if (works_before_start(name)) return look_up(name, version);

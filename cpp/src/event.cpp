@@ -4,18 +4,19 @@
 
 namespace culite {
 
-Event::Event(const Context& context, EventOptions options) {
+Event Event::create(const Context& context, EventOptions options) {
   unsigned flags = options.timing ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING;
   if (options.blocking) flags |= CU_EVENT_BLOCKING_SYNC;
   if (options.interprocess) flags |= CU_EVENT_INTERPROCESS;
   const ContextScope scope{context.get()};
   CUevent event = nullptr;
   driver::cuEventCreate(&event, flags);
-  *this = adopt(context, event);
+  return adopt(context, event);
 }
 
 Event Event::adopt(const Context& context, CUevent event) {
-  return {{event, context.get()}, detail::own([event, context] { driver::cuEventDestroy(event); })};
+  return {{event, context.get()},
+          detail::own([event, kept = context.owner()] { driver::cuEventDestroy(event); })};
 }
 
 CUipcEventHandle Event::ipc_handle() const {
@@ -31,11 +32,6 @@ Event Event::open_ipc(const Context& context, const CUipcEventHandle& handle) {
   driver::cuIpcOpenEventHandle.about([] { return "the handle must come from another, running process"; },
                                      &event, handle);
   return adopt(context, event);
-}
-
-void Event::record(StreamRef stream) const {
-  const ContextScope scope{view().context};
-  driver::cuEventRecord(get(), stream.get());
 }
 
 float Event::milliseconds_since(const Event& start) const {

@@ -42,13 +42,6 @@ Function Function::declared_as(std::string_view types) const {
   return {get(), view().context, std::move(declared), owner()};
 }
 
-int Function::attribute(CUfunction_attribute attribute) const {
-  const ContextScope scope{view().context};
-  int value = 0;
-  driver::cuFuncGetAttribute.about([this] { return name(); }, &value, attribute, get());
-  return value;
-}
-
 void Function::set_attribute(CUfunction_attribute attribute, int value) const {
   const ContextScope scope{view().context};
   driver::cuFuncSetAttribute.about([this] { return name(); }, get(), attribute, value);
@@ -79,7 +72,7 @@ Occupancy Function::suggest_block_size(std::size_t shared_memory, int limit) con
 }
 
 void Function::launch_slowly(const LaunchConfig& config, void** extra) const {
-  if (detail::any_capture()) detail::keep_if_captured(view().context, config.stream.get(), {owner()});
+  if (detail::any_capture()) detail::keep_if_captured(view().context, config.stream.get(), {&owner(), 1});
   if (!config.extended()) return launch_plainly(get(), config, extra);
   const CUresult status =
       driver::cuLaunchKernelEx.unchecked(detail::ExtendedConfig{config}.get(), get(), nullptr, extra);

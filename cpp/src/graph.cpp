@@ -1,11 +1,12 @@
 #include "culite/graph.hpp"
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 
 #include "allocation_scope.hpp"
+#include "callback.hpp"
 #include "culite/error.hpp"
-#include "graph_state.hpp"
 #include "launch_attributes.hpp"
 #include "transfer.hpp"
 
@@ -51,7 +52,7 @@ GraphNode add_node(const Graph& graph, const Entry& entry, const Graph::After& a
   dependencies.reserve(after.size());
   for (const GraphNode node : after) dependencies.push_back(node.raw);
   const ContextScope scope{graph.view().context};
-  graph.view().state->owners.push_back(std::move(owner));
+  graph.view().state->push_back(std::move(owner));
   GraphNode node;
   entry(&node.raw, graph.get(), dependencies.data(), dependencies.size(), rest...);
   return node;
@@ -64,9 +65,18 @@ bool wait_for_launches(const Stream& stream) {
   return true;
 }
 
+/// A loop that takes turns with a few bound launches retires each only once, and so never waits.
+void retire(detail::ExecutableState& state, Owner& kept) {
+  const auto recent = state.retired.end() - std::min<std::ptrdiff_t>(4, std::ssize(state.retired));
+  if (kept && std::find(recent, state.retired.end(), kept) == state.retired.end())
+    state.retired.push_back(std::move(kept));
+  kept = nullptr;
+}
+
 /// Runs `update`, then keeps `owner` in place of what the node, or else the whole graph, had.
 template <class Update>
-void apply_update(const ExecutableGraph& executable, CUgraphNode node, Owner owner, const Update& update) {
+void apply_update(const ExecutableGraph& executable, CUgraphNode node, const Owner& owner,
+                  const Update& update) {
   // Waiting at every update would stall a loop that updates and launches.
   constexpr std::size_t most_retired = 256;
   detail::ExecutableState& state = *executable.view().state;
@@ -76,10 +86,13 @@ void apply_update(const ExecutableGraph& executable, CUgraphNode node, Owner own
   if (state.retired.size() >= most_retired && wait_for_launches(state.last_stream))
     finished.swap(state.retired);
   update();
-  for (auto& [updated, kept] : state.updates) {
-    if (kept && (node == nullptr || updated == node)) state.retired.push_back(std::exchange(kept, nullptr));
+  if (node == nullptr) {
+    for (auto& [updated, kept] : state.updates) retire(state, kept);
   }
-  state.updates[node] = std::move(owner);
+  Owner& kept = state.updates[node];
+  if (kept == owner) return;
+  retire(state, kept);
+  kept = owner;
 }
 
 }  // namespace
@@ -91,16 +104,16 @@ Graph::Graph(const Context& context) {
   *this = adopt(context, graph, {});
 }
 
-Graph Graph::adopt(const Context& context, CUgraph graph, detail::GraphState state) {
-  const auto shared = std::make_shared<detail::GraphState>(std::move(state));
-  return {{graph, context.get(), shared.get()},
-          detail::own([graph, context, shared] { driver::cuGraphDestroy(graph); })};
+Graph Graph::adopt(const Context& context, CUgraph graph, detail::Owners owners) {
+  auto shared = std::make_unique<detail::Owners>(std::move(owners));
+  detail::Owners* const kept = shared.get();
+  return {{graph, context.get(), kept},
+          detail::own([graph, context, shared = std::move(shared)] { driver::cuGraphDestroy(graph); })};
 }
 
 GraphNode Graph::add_kernel(const BoundLaunch& launch, const After& after) {
   const KernelNodeParams params{launch};
-  const GraphNode node =
-      add_node(*this, driver::cuGraphAddKernelNode, after, detail::hold(launch), params.get());
+  const GraphNode node = add_node(*this, driver::cuGraphAddKernelNode, after, launch.owner(), params.get());
   const detail::ExtendedConfig extended{launch.config()};
   const ContextScope scope{view().context};
   for (const auto& attribute : extended.attributes()) {
@@ -140,7 +153,7 @@ GraphNode Graph::add_callback(std::function<void()> function, const After& after
 
 GraphNode Graph::add_graph(const Graph& child, const After& after) {
   // Its owners, not the child itself: two graphs that were added to each other must still be freed.
-  return add_node(*this, driver::cuGraphAddChildGraphNode, after, detail::hold(child.view().state->owners),
+  return add_node(*this, driver::cuGraphAddChildGraphNode, after, detail::hold(*child.view().state),
                   child.get());
 }
 
@@ -190,10 +203,11 @@ void ExecutableGraph::launch(const Stream& stream) const {
 void ExecutableGraph::update(GraphNode node, const BoundLaunch& launch) const {
   if (launch.config().extended()) {
     throw ArgumentError(
-        "an update cannot change a node's cluster, cooperative or programmatic settings: bind without them");
+        "an update cannot change a node's cluster, cooperative, programmatic or priority settings: bind "
+        "without them");
   }
   const KernelNodeParams params{launch};
-  apply_update(*this, node.raw, detail::hold(launch), [&] {
+  apply_update(*this, node.raw, launch.owner(), [&] {
     driver::cuGraphExecKernelNodeSetParams.about(
         [] { return "the node must be a kernel node of the graph that was instantiated"; }, get(), node.raw,
         params.get());

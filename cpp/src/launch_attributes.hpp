@@ -20,6 +20,7 @@ class ExtendedConfig {
     if (config.programmatic) {
       add(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION).programmaticStreamSerializationAllowed = 1;
     }
+    if (config.priority) add(CU_LAUNCH_ATTRIBUTE_PRIORITY).priority = *config.priority;
   }
   ExtendedConfig(const ExtendedConfig&) = delete;
   ExtendedConfig& operator=(const ExtendedConfig&) = delete;
@@ -32,11 +33,12 @@ class ExtendedConfig {
  private:
   CUlaunchAttributeValue& add(CUlaunchAttributeID id) {
     CUlaunchAttribute& attribute = attributes_[raw_.numAttrs++];
-    attribute.id = id;
+    attribute = {.id = id};
     return attribute.value;
   }
 
-  std::array<CUlaunchAttribute, 3> attributes_{};
+  /// Only those that add() has set are read.
+  std::array<CUlaunchAttribute, 4> attributes_;
   CUlaunchConfig raw_;
 };
 

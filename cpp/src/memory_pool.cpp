@@ -20,8 +20,8 @@ bool is_captured(const Stream& stream) noexcept {
 // NOLINTNEXTLINE(misc-no-recursion): the inner owner is released later, not from here
 void free_in_stream(CUdeviceptr address, const Stream& stream, const Owner& pool) {
   if (is_captured(stream) && !detail::forked()) return detail::defer(own_in_stream(address, stream, pool));
-  const detail::AllocationScope scope{stream.view().context, ContextScope::for_release};
-  driver::cuMemFreeAsync(address, stream.get());
+  const detail::RelaxedCapture relaxed{ContextScope::for_release};
+  detail::ByHandle{stream.view().context, stream.get()}(driver::cuMemFreeAsync, address, stream.get());
 }
 
 Owner own_in_stream(CUdeviceptr address, const Stream& stream, const Owner& pool) {
@@ -34,12 +34,13 @@ Buffer allocate_in_stream(std::size_t bytes, const Stream& stream, CUmemoryPool 
   const Context context = stream.context();
   if (bytes == 0 || stream.capturing()) return {context, bytes};
   const auto subject = [bytes] { return detail::describe_allocation(bytes); };
-  const detail::AllocationScope scope{context.get()};
+  const detail::RelaxedCapture relaxed;
+  const detail::ByHandle call{context.get(), stream.get()};
   CUdeviceptr address = 0;
   if (pool == nullptr) {
-    driver::cuMemAllocAsync.about(subject, &address, bytes, stream.get());
+    call.about(subject, driver::cuMemAllocAsync, &address, bytes, stream.get());
   } else {
-    driver::cuMemAllocFromPoolAsync.about(subject, &address, bytes, pool, stream.get());
+    call.about(subject, driver::cuMemAllocFromPoolAsync, &address, bytes, pool, stream.get());
   }
   return Buffer::borrow(context, address, bytes, own_in_stream(address, stream, pool_owner));
 }

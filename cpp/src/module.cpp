@@ -1,11 +1,30 @@
 #include "culite/module.hpp"
 
+#include <map>
+#include <mutex>
+
 #include "allocation_scope.hpp"
 #include "culite/error.hpp"
 #include "image_check.hpp"
 #include "symbols.hpp"
 
 namespace culite {
+
+struct detail::ModuleState {
+  struct Found {
+    CUfunction function;
+    Signature signature;
+  };
+
+  explicit ModuleState(std::shared_ptr<const Symbols> known) : symbols(std::move(known)) {}
+
+  std::shared_ptr<const Symbols> symbols;
+  /// Never held during a driver call.
+  std::mutex mutex;
+  /// By the name that was asked for. An entry never changes, and kernels point into it.
+  std::map<std::string, Found, std::less<>> found;
+};
+
 namespace {
 
 std::vector<Parameter> read_parameters(CUfunction function) {
@@ -30,25 +49,42 @@ std::shared_ptr<const detail::Symbols> read_symbols(const Image& image) {
 }  // namespace
 
 Module::Module(const Context& context, const Image& image) {
-  const auto symbols = read_symbols(image);
+  auto state = std::make_unique<detail::ModuleState>(read_symbols(image));
   const detail::AllocationScope scope{context.get()};
   CUmodule loaded = nullptr;
   driver::cuModuleLoadData(&loaded, image.code.c_str());
-  *this = Module({loaded, context.get(), symbols.get()},
-                 detail::own_allocation(context, [loaded, symbols] { driver::cuModuleUnload(loaded); }));
+  const ModuleView view{loaded, context.get(), state.get()};
+  *this = Module(view, detail::own_allocation(
+                           context, [loaded, state = std::move(state)] { driver::cuModuleUnload(loaded); }));
 }
 
-Function Module::function(const std::string& name) const {
-  const ModuleView& loaded = view();
-  const std::string symbol = loaded.symbols->symbol_of(name);
-  // Loading is lazy, so this may allocate.
-  const detail::AllocationScope scope{loaded.context};
+Function Module::remembered(std::string_view name) const {
+  detail::ModuleState& state = *view().state;
+  const std::scoped_lock lock{state.mutex};
+  const auto entry = state.found.find(name);
+  if (entry == state.found.end()) return {};
+  return {{entry->second.function, view().context, &entry->second.signature}, owner()};
+}
+
+Function Module::function(std::string_view name) const {
+  if (Function known = remembered(name)) return known;
+  detail::ModuleState& state = *view().state;
+  Signature signature{std::string(name)};
+  const std::string symbol = state.symbols->symbol_of(signature.name);
   CUfunction function = nullptr;
-  driver::cuModuleGetFunction.about([&] { return loaded.symbols->describe_missing(name); }, &function,
-                                    loaded.raw, symbol.c_str());
-  Signature signature{name, read_parameters(function)};
-  loaded.symbols->add_kinds(symbol, signature);
-  return {function, loaded.context, std::move(signature), owner()};
+  {
+    // Loading is lazy, so this may allocate.
+    const detail::AllocationScope scope{view().context};
+    driver::cuModuleGetFunction.about([&] { return state.symbols->describe_missing(signature.name); },
+                                      &function, get(), symbol.c_str());
+    signature.parameters = read_parameters(function);
+  }
+  state.symbols->add_kinds(symbol, signature);
+  {
+    const std::scoped_lock lock{state.mutex};
+    state.found.emplace(name, detail::ModuleState::Found{function, std::move(signature)});
+  }
+  return remembered(name);
 }
 
 Buffer Module::variable(const std::string& name) const {
@@ -56,7 +92,7 @@ Buffer Module::variable(const std::string& name) const {
   CUdeviceptr address = 0;
   std::size_t size = 0;
   driver::cuModuleGetGlobal.about([&] { return "no variable \"" + name + "\""; }, &address, &size, get(),
-                                  view().symbols->symbol_of(name).c_str());
+                                  view().state->symbols->symbol_of(name).c_str());
   return Buffer::borrow(Context::borrow(view().context), address, size, owner());
 }
 
@@ -72,7 +108,9 @@ Module Library::load(const Context& context) const {
   const detail::AllocationScope scope{context.get()};
   CUmodule loaded = nullptr;
   driver::cuLibraryGetModule(&loaded, get());
-  return {{loaded, context.get(), view().symbols}, detail::hold(context, owner())};
+  const auto state =
+      std::make_shared<detail::ModuleState>(std::shared_ptr<const detail::Symbols>(owner(), view().symbols));
+  return {{loaded, context.get(), state.get()}, detail::hold(context, state)};
 }
 
 }  // namespace culite

@@ -17,13 +17,11 @@ void print_failure(const std::exception& error) noexcept {
 }
 
 std::atomic<ReleaseErrorHandler> release_error_handler{&print_failure};
-detail::BlockingHooks blocking_hooks;
 thread_local std::exception_ptr* closing_failure = nullptr;
 
 struct Deferred {
   std::mutex mutex;
   std::vector<Owner> owners;
-  std::atomic<bool> any{false};
 };
 
 /// Never destroyed, because callbacks may still run while the process exits.
@@ -39,8 +37,6 @@ ReleaseErrorHandler set_release_error_handler(ReleaseErrorHandler handler) noexc
 }
 
 namespace detail {
-
-void set_blocking_hooks(BlockingHooks hooks) noexcept { blocking_hooks = hooks; }
 
 void report_release_failure() noexcept {
   // The parent's resources are not a child's to release.
@@ -61,36 +57,24 @@ void report_release_failure() noexcept {
   }
 }
 
-void run_release(void (*release)(void*), void* state) noexcept {
-  void* token = blocking_hooks.enter == nullptr ? nullptr : blocking_hooks.enter();
-  try {
-    release(state);
-  } catch (...) {
-    report_release_failure();
-  }
-  if (token != nullptr) blocking_hooks.leave(token);
-}
-
 bool& in_host_callback() noexcept {
   thread_local bool inside = false;
   return inside;
 }
 
-bool must_defer_release() noexcept { return (in_host_callback() || open_captures != 0) && !forked(); }
-
 void defer(Owner owner) {
   const std::scoped_lock lock{deferred().mutex};
   deferred().owners.push_back(std::move(owner));
-  deferred().any = true;
+  any_deferred = true;
 }
 
-void release_deferred() noexcept {
-  if (!deferred().any || must_defer_release() || forked()) return;
+void drop_deferred() noexcept {
+  if (must_defer_release() || forked()) return;
   std::vector<Owner> owners;
   const std::scoped_lock lock{deferred().mutex};
   // `owners` ends after `lock`, so the releases run unlocked.
   owners.swap(deferred().owners);
-  deferred().any = false;
+  any_deferred = false;
 }
 
 void drop_reporting(Owner owner) {

@@ -5,18 +5,22 @@
 
 namespace culite {
 
-Stream::Stream(const Context& context, StreamOptions options) {
+Stream Stream::create(const Context& context, StreamOptions options) {
   const ContextScope scope{context.get()};
+  const unsigned flags = options.blocking ? CU_STREAM_DEFAULT : CU_STREAM_NON_BLOCKING;
   CUstream stream = nullptr;
-  driver::cuStreamCreateWithPriority(&stream, options.blocking ? CU_STREAM_DEFAULT : CU_STREAM_NON_BLOCKING,
-                                     options.priority);
-  *this =
-      Stream({stream, context.get()}, detail::own([stream, context] { driver::cuStreamDestroy(stream); }));
+  if (options.priority == 0) {
+    driver::cuStreamCreate(&stream, flags);
+  } else {
+    driver::cuStreamCreateWithPriority(&stream, flags, options.priority);
+  }
+  return {{stream, context.get()},
+          detail::own([stream, kept = context.owner()] { driver::cuStreamDestroy(stream); })};
 }
 
 Stream Stream::borrow(CUstream stream, Owner lender, const Context& context) {
   Context home = context;
-  if (stream != nullptr && stream != CU_STREAM_LEGACY && stream != CU_STREAM_PER_THREAD) {
+  if (!detail::is_default_stream(stream)) {
     CUcontext own = nullptr;
     driver::cuStreamGetCtx(stream, &own);
     home = Context::borrow(own);
@@ -25,17 +29,6 @@ Stream Stream::borrow(CUstream stream, Owner lender, const Context& context) {
   // As in the CUDA runtime, whose default streams these usually are.
   if (!home) home = Device{0}.context();
   return {{stream, home.get()}, detail::hold(home, std::move(lender))};
-}
-
-void Stream::synchronize() const {
-  const ContextScope scope{view().context};
-  driver::cuStreamSynchronize(get());
-  detail::release_deferred();
-}
-
-bool Stream::done() const {
-  const ContextScope scope{view().context};
-  return driver::cuStreamQuery.ready(get());
 }
 
 void Stream::wait(const Event& event) const {

@@ -28,13 +28,22 @@ std::string readable(const std::string& symbol) {
 }  // namespace
 
 Symbols::Symbols(const Image& image)
-    : kernels_(read_ptx_kernels(is_ptx(image.code) ? image.code : image.ptx)), expressions_(image.names) {}
+    : ptx_(is_ptx(image.code) ? image.code : image.ptx), expressions_(image.names) {}
+
+const PtxKernels& Symbols::kernels() const {
+  const std::scoped_lock lock{mutex_};
+  if (!ptx_.empty()) {
+    kernels_ = read_ptx_kernels(ptx_);
+    std::string().swap(ptx_);
+  }
+  return kernels_;
+}
 
 std::string Symbols::symbol_of(const std::string& name) const {
   if (const auto found = expressions_.find(name); found != expressions_.end()) return found->second;
-  if (kernels_.contains(name)) return name;
+  if (kernels().contains(name)) return name;
   std::string match;
-  for (const auto& [symbol, parameters] : kernels_) {
+  for (const auto& [symbol, parameters] : kernels()) {
     if (readable(symbol) != name) continue;
     if (!match.empty())
       throw ArgumentError(
@@ -45,7 +54,7 @@ std::string Symbols::symbol_of(const std::string& name) const {
 }
 
 void Symbols::add_kinds(const std::string& symbol, Signature& signature) const {
-  if (const auto found = kernels_.find(symbol); found != kernels_.end())
+  if (const auto found = kernels().find(symbol); found != kernels().end())
     merge_kinds(signature.parameters, found->second);
   // A mangled name knows more than PTX: signs, bools and pointers.
   if (const auto demangled = demangle(symbol))
@@ -54,7 +63,7 @@ void Symbols::add_kinds(const std::string& symbol, Signature& signature) const {
 
 std::string Symbols::describe_missing(const std::string& name) const {
   std::string known;
-  for (const auto& [symbol, parameters] : kernels_)
+  for (const auto& [symbol, parameters] : kernels())
     known.append(known.empty() ? "" : ", ").append(readable(symbol));
   return "no kernel \"" + name + "\"" + (known.empty() ? "" : " among " + known);
 }

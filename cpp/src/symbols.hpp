@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <string>
 
 #include "culite/image.hpp"
@@ -23,7 +24,12 @@ class Symbols {
   [[nodiscard]] std::string describe_missing(const std::string& name) const;
 
  private:
-  PtxKernels kernels_;
+  /// Read at the first look-up, which keeps loading as quick as the driver's.
+  const PtxKernels& kernels() const;
+
+  mutable std::mutex mutex_;
+  mutable std::string ptx_;
+  mutable PtxKernels kernels_;
   std::map<std::string, std::string> expressions_;
 };
 

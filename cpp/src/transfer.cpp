@@ -12,9 +12,9 @@ namespace {
 
 /// The driver's "synchronous" copies and fills may return early, and a kernel on a non-blocking
 /// stream could then overtake them.
-void finish(const Ordering& stream) {
-  if (!stream) driver::cuStreamSynchronize(nullptr);
-}
+void finish() { driver::cuStreamSynchronize(nullptr); }
+
+bool on_device(const Buffer* buffer) { return buffer != nullptr && buffer->kind() == MemoryKind::device; }
 
 /// Returns the pitch, once the rows are known to lie within `size` bytes.
 std::size_t checked_pitch(const Rows& rows, std::size_t pitch, std::size_t size, const char* side) {
@@ -72,42 +72,74 @@ CUDA_MEMSET_NODE_PARAMS detail::plan_fill(const Buffer& buffer, std::span<const 
   return fill;
 }
 
-void Buffer::copy(const Side& to, const Side& from, const std::optional<Rows>& rows,
-                  const Ordering& stream) const {
-  CUDA_MEMCPY2D plane{.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
-                      .srcDevice = from.address,
-                      .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
-                      .dstDevice = to.address};
-  if (rows) {
-    plane.srcPitch = checked_pitch(*rows, rows->source_pitch, from.size, "source");
-    plane.dstPitch = checked_pitch(*rows, rows->destination_pitch, to.size, "destination");
-    plane.WidthInBytes = rows->width;
-    plane.Height = rows->height;
+bool Buffer::copy_synchronously(const Side& to, const Side& from) {
+  if (on_device(from.buffer) && to.buffer == nullptr) {
+    driver::cuMemcpyDtoH(reinterpret_cast<void*>(to.address), from.address, to.size);
+    return true;
+  }
+  if (on_device(to.buffer) && from.buffer == nullptr) {
+    driver::cuMemcpyHtoD(to.address, reinterpret_cast<const void*>(from.address), to.size);
+  } else if (on_device(to.buffer) && on_device(from.buffer)) {
+    driver::cuMemcpyDtoD(to.address, from.address, to.size);
   } else {
-    detail::check_same_size(to.size, from.size);
+    driver::cuMemcpy(to.address, from.address, to.size);
   }
-  if (rows ? rows->width == 0 || rows->height == 0 : to.size == 0) return;
+  return false;
+}
 
+void Buffer::keep_if_captured(const Side& to, const Side& from, StreamRef stream) const {
+  if (!detail::any_capture()) return;
+  for (const Buffer* kept : {to.buffer, from.buffer}) {
+    if (kept != nullptr) detail::keep_if_captured(view().context, stream.get(), {&kept->owner(), 1});
+  }
+}
+
+void Buffer::stage(const Side& from) const {
+  detail::check_same_size(size(), from.size);
+  if (from.size == 0) return;
   const ContextScope scope{view().context};
-  if (!stream) {
-    rows ? driver::cuMemcpy2DUnaligned(&plane) : driver::cuMemcpy(to.address, from.address, to.size);
-    return finish(stream);
+  copy_synchronously(side(), from);
+}
+
+void Buffer::copy(const Side& to, const Side& from, const Ordering& stream) const {
+  detail::check_same_size(to.size, from.size);
+  if (to.size == 0) return;
+  const ContextScope scope{view().context};
+  if (stream) {
+    keep_if_captured(to, from, *stream);
+    driver::cuMemcpyAsync(to.address, from.address, to.size, stream->get());
+  } else if (!copy_synchronously(to, from)) {
+    finish();
   }
-  for (const Owner* kept : {to.owner, from.owner}) {
-    if (kept != nullptr && detail::any_capture())
-      detail::keep_if_captured(view().context, stream->get(), {*kept});
+}
+
+void Buffer::copy_rows(const Side& to, const Side& from, const Rows& rows, const Ordering& stream) const {
+  const CUDA_MEMCPY2D plane{.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
+                            .srcDevice = from.address,
+                            .srcPitch = checked_pitch(rows, rows.source_pitch, from.size, "source"),
+                            .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
+                            .dstDevice = to.address,
+                            .dstPitch = checked_pitch(rows, rows.destination_pitch, to.size, "destination"),
+                            .WidthInBytes = rows.width,
+                            .Height = rows.height};
+  if (rows.width == 0 || rows.height == 0) return;
+  const ContextScope scope{view().context};
+  if (stream) {
+    keep_if_captured(to, from, *stream);
+    driver::cuMemcpy2DAsync(&plane, stream->get());
+  } else {
+    driver::cuMemcpy2DUnaligned(&plane);
+    finish();
   }
-  rows ? driver::cuMemcpy2DAsync(&plane, stream->get())
-       : driver::cuMemcpyAsync(to.address, from.address, to.size, stream->get());
 }
 
 void Buffer::fill_bytes(std::span<const std::byte> pattern, Ordering stream, std::optional<Rows> rows) const {
   const CUDA_MEMSET_NODE_PARAMS fill = detail::plan_fill(*this, pattern, rows);
   if (fill.width == 0 || fill.height == 0) return;
   const ContextScope scope{view().context};
-  if (stream && detail::any_capture()) detail::keep_if_captured(view().context, stream->get(), {owner()});
+  if (stream && detail::any_capture()) detail::keep_if_captured(view().context, stream->get(), {&owner(), 1});
   submit_fill(fill, stream.value_or(StreamRef{}).get());
-  finish(stream);
+  if (!stream) finish();
 }
 
 }  // namespace culite

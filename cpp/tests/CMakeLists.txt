@@ -3,6 +3,7 @@ function(culite_add_suite name)
   add_executable(${name}_tests main.cpp ${ARGN})
   target_link_libraries(${name}_tests PRIVATE culite GTest::gtest)
   target_include_directories(${name}_tests PRIVATE .. ../src)
+  culite_compile_together(${name}_tests 7)
   add_dependencies(${name}_tests null_driver)
 
   add_test(NAME ${name}_null COMMAND ${name}_tests --gtest_brief=1)

@@ -26,6 +26,13 @@ void use_everything(culite::Device device) {
       culite::Module(device.context(), test_image()).kernel<float, float*, float*, int>("saxpy");
   saxpy({.stream = stream}, 2, buffer, buffer, 2);
   buffer.fill(0, stream);
+  buffer.stage_from(std::array<float, 2>{});
+  buffer.copy_from(device.allocate(8));
+  (void)read_all<float>(buffer);
+  (void)culite::memory_type(buffer.address());
+  (void)culite::pointer_info(buffer.address());
+  (void)saxpy.attribute(CU_FUNC_ATTRIBUTE_NUM_REGS);
+  (void)stream.done();
   event.record(stream);
   stream.wait(event);
   stream.add_callback([] {});

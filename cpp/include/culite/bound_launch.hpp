@@ -18,12 +18,12 @@ class BoundLaunch {
       : function_(std::move(function)),
         config_(config),
         arguments_(std::move(arguments)),
-        owners_(std::move(owners)) {}
+        owner_(detail::hold(function_.owner(), std::move(owners))) {}
 
   /// Throws DriverError.
   void operator()() const {
     if (detail::any_capture()) [[unlikely]] {
-      detail::keep_if_captured(function_.view().context, config_.stream.get(), owners_);
+      detail::keep_if_captured(function_.view().context, config_.stream.get(), {&owner_, 1});
     }
     function_.launch_packed(config_, arguments_.data(), arguments_.size());
   }
@@ -31,12 +31,14 @@ class BoundLaunch {
   [[nodiscard]] const Function& function() const noexcept { return function_; }
   [[nodiscard]] const LaunchConfig& config() const noexcept { return config_; }
   [[nodiscard]] const std::vector<std::byte>& arguments() const noexcept { return arguments_; }
+  /// Keeps the kernel and the buffers alive.
+  [[nodiscard]] const Owner& owner() const noexcept { return owner_; }
 
  private:
   Function function_;
   LaunchConfig config_;
   std::vector<std::byte> arguments_;
-  std::vector<Owner> owners_;
+  Owner owner_;
 };
 
 }  // namespace culite

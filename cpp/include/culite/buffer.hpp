@@ -77,29 +77,35 @@ class Buffer : public Handle<BufferView> {
   [[nodiscard]] Buffer slice(std::size_t offset, std::size_t bytes) const;
 
   /// The other side must have this buffer's size; slice() selects a part.
-  void copy_from(const Buffer& source, Ordering stream = {}) const {
-    copy(side(), source.side(), {}, stream);
-  }
+  void copy_from(const Buffer& source, Ordering stream = {}) const { copy(side(), source.side(), stream); }
   template <HostRange Range>
   void copy_from(const Range& source, Ordering stream = {}) const {
-    copy(side(), side_of(std::as_bytes(std::span(source))), {}, stream);
+    copy(side(), side_of(std::as_bytes(std::span(source))), stream);
   }
   template <HostRange Range>
   void copy_to(Range&& destination, Ordering stream = {}) const {
-    copy(side_of(std::as_writable_bytes(std::span(destination))), side(), {}, stream);
+    copy(side_of(std::as_writable_bytes(std::span(destination))), side(), stream);
+  }
+
+  /// The driver's own synchronous copy, on the legacy default stream. On return a host source may be
+  /// used again, but only that stream and blocking ones are sure to see the data.
+  void stage_from(const Buffer& source) const { stage(source.side()); }
+  template <HostRange Range>
+  void stage_from(const Range& source) const {
+    stage(side_of(std::as_bytes(std::span(source))));
   }
 
   /// The rows start at the beginning of each side, and must lie within it.
   void copy_from_2d(const Buffer& source, Rows rows, Ordering stream = {}) const {
-    copy(side(), source.side(), rows, stream);
+    copy_rows(side(), source.side(), rows, stream);
   }
   template <HostRange Range>
   void copy_from_2d(const Range& source, Rows rows, Ordering stream = {}) const {
-    copy(side(), side_of(std::as_bytes(std::span(source))), rows, stream);
+    copy_rows(side(), side_of(std::as_bytes(std::span(source))), rows, stream);
   }
   template <HostRange Range>
   void copy_to_2d(Range&& destination, Rows rows, Ordering stream = {}) const {
-    copy(side_of(std::as_writable_bytes(std::span(destination))), side(), rows, stream);
+    copy_rows(side_of(std::as_writable_bytes(std::span(destination))), side(), rows, stream);
   }
 
   template <FillValue T>
@@ -128,27 +134,19 @@ class Buffer : public Handle<BufferView> {
   struct Side {
     CUdeviceptr address;
     std::size_t size;
-    const Owner* owner;
+    /// Null for a range of host memory.
+    const Buffer* buffer;
   };
-  [[nodiscard]] Side side() const { return {address(), size(), &owner()}; }
+  [[nodiscard]] Side side() const { return {address(), size(), this}; }
   static Side side_of(std::span<const std::byte> host) {
     return {reinterpret_cast<CUdeviceptr>(host.data()), host.size(), nullptr};
   }
-  void copy(const Side& to, const Side& from, const std::optional<Rows>& rows, const Ordering& stream) const;
+  void copy(const Side& to, const Side& from, const Ordering& stream) const;
+  void copy_rows(const Side& to, const Side& from, const Rows& rows, const Ordering& stream) const;
+  void stage(const Side& from) const;
+  /// Returns whether the copy is known to have finished.
+  static bool copy_synchronously(const Side& to, const Side& from);
+  void keep_if_captured(const Side& to, const Side& from, StreamRef stream) const;
 };
-
-/// What the driver knows of an address.
-struct PointerAttributes {
-  MemoryKind kind;
-  int device;
-  /// The allocation that holds the address.
-  CUdeviceptr base;
-  std::size_t size;
-  /// Never used again for another allocation in this process.
-  unsigned long long buffer_id;
-};
-
-/// Empty for memory that CUDA does not know, such as ordinary host memory. Throws DriverError.
-std::optional<PointerAttributes> pointer_attributes(CUdeviceptr address);
 
 }  // namespace culite

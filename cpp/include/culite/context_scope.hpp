@@ -44,4 +44,55 @@ class ContextScope {
   bool pushed_ = false;
 };
 
+namespace detail {
+
+inline bool is_default_stream(CUstream stream) noexcept {
+  return stream == nullptr || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
+}
+
+/// For a call whose handles tell the driver their context, which then need not be current. The
+/// handle of a default stream does not, and a driver that still asks for the context is given it.
+class ByHandle {
+ public:
+  explicit ByHandle(CUcontext context) noexcept : context_(context) {}
+  ByHandle(CUcontext context, CUstream stream) noexcept
+      : context_(context), told_(!is_default_stream(stream)) {}
+
+  /// False where the driver answers "not ready". Throws DriverError, with `subject()` at its head.
+  template <class Subject, class Entry, class... Args>
+  bool about(const Subject& subject, Entry entry,
+             Args... args) const {  // NOLINT(modernize-use-nodiscard): only a query has an answer
+    const CUresult status = told_ ? entry.unchecked(args...) : CUDA_ERROR_INVALID_CONTEXT;
+    if (status == CUDA_SUCCESS) [[likely]] {
+      return true;
+    }
+    return status != CUDA_ERROR_NOT_READY && in_context(status, context_, subject, entry, args...);
+  }
+
+  template <class Entry, class... Args>
+  bool operator()(Entry entry, Args... args) const {
+    return about([] { return ""; }, entry, args...);
+  }
+
+ private:
+  /// Also for a failure that is only thrown, as its message names the current device.
+  template <class Subject, class Entry, class... Args>
+  [[gnu::noinline]] static bool in_context(CUresult status, CUcontext context, Subject subject, Entry entry,
+                                           Args... args) {
+    const ContextScope scope{context};
+    if (status == CUDA_ERROR_INVALID_CONTEXT || status == CUDA_ERROR_CONTEXT_IS_DESTROYED ||
+        status == CUDA_ERROR_INVALID_HANDLE) {
+      status = entry.unchecked(args...);
+    }
+    if (status != CUDA_SUCCESS && status != CUDA_ERROR_NOT_READY)
+      throw_driver_error(status, Entry::name, subject());
+    return status == CUDA_SUCCESS;
+  }
+
+  CUcontext context_;
+  bool told_ = true;
+};
+
+}  // namespace detail
+
 }  // namespace culite

@@ -14,6 +14,7 @@
 #include "culite/link.hpp"
 #include "culite/memory_pool.hpp"
 #include "culite/module.hpp"
+#include "culite/pointer.hpp"
 #include "culite/primary_context.hpp"
 #include "culite/stream.hpp"
 #include "culite/tensor_map.hpp"

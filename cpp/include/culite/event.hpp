@@ -8,12 +8,14 @@ namespace culite {
 class Event : public Handle<detail::InContext<CUevent, "event">> {
  public:
   Event() = default;
-  explicit Event(const Context& context, EventOptions options = {});
+  explicit Event(const Context& context, EventOptions options = {}) : Event(create(context, options)) {}
 
   [[nodiscard]] CUevent get() const { return view().raw; }
 
   /// Marks the work submitted to `stream` so far, which must be of this event's context.
-  void record(StreamRef stream) const;
+  void record(StreamRef stream) const {
+    detail::ByHandle{view().context, stream.get()}(driver::cuEventRecord, get(), stream.get());
+  }
   void synchronize() const { driver::cuEventSynchronize(get()); }
   /// Whether the marked work has finished; true for an event that was never recorded.
   [[nodiscard]] bool done() const { return driver::cuEventQuery.ready(get()); }
@@ -25,6 +27,7 @@ class Event : public Handle<detail::InContext<CUevent, "event">> {
   static Event open_ipc(const Context& context, const CUipcEventHandle& handle);
 
  private:
+  static Event create(const Context& context, EventOptions options);
   static Event adopt(const Context& context, CUevent event);
   using Handle::Handle;
 };

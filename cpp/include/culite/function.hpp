@@ -64,7 +64,12 @@ class Function : public Handle<FunctionView> {
   /// where they contradict what is known.
   [[nodiscard]] Function declared_as(std::string_view types) const;
 
-  [[nodiscard]] int attribute(CUfunction_attribute attribute) const;
+  [[nodiscard]] int attribute(CUfunction_attribute attribute) const {
+    int value = 0;
+    detail::ByHandle{view().context}.about([this] { return name(); }, driver::cuFuncGetAttribute, &value,
+                                           attribute, get());
+    return value;
+  }
   void set_attribute(CUfunction_attribute attribute, int value) const;
 
   /// How many blocks fit one multiprocessor at once.
@@ -86,6 +91,7 @@ class Function : public Handle<FunctionView> {
   }
 
  private:
+  friend class Module;
   using Handle::Handle;
 
   void launch_plainly(CUfunction function, const LaunchConfig& config, void** extra) const {

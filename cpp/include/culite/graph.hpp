@@ -11,7 +11,8 @@
 namespace culite {
 
 namespace detail {
-struct GraphState;
+/// What a graph, or a capture on its way to being one, keeps alive.
+using Owners = std::vector<Owner>;
 struct ExecutableState;
 
 template <class Raw, class State, Literal Noun>
@@ -35,7 +36,7 @@ class ExecutableGraph;
 /// Work with its dependencies, built node by node or by Stream::capture. It keeps alive the kernels,
 /// buffers and callbacks in it, but not ordinary host memory, nor memory given as a raw pointer.
 /// One thread at a time may change it. Members throw DriverError.
-class Graph : public Handle<detail::GraphView<CUgraph, detail::GraphState, "graph">> {
+class Graph : public Handle<detail::GraphView<CUgraph, detail::Owners, "graph">> {
  public:
   using After = std::vector<GraphNode>;
 
@@ -66,7 +67,7 @@ class Graph : public Handle<detail::GraphView<CUgraph, detail::GraphState, "grap
  private:
   friend class Stream;
   using Handle::Handle;
-  static Graph adopt(const Context& context, CUgraph graph, detail::GraphState state);
+  static Graph adopt(const Context& context, CUgraph graph, detail::Owners owners);
 };
 
 /// A graph that is ready to launch. Keeps its graph alive. Members throw DriverError.
@@ -81,7 +82,7 @@ class ExecutableGraph
   void launch(const Stream& stream) const;
 
   /// Gives a kernel node of the instantiated graph other arguments, or another grid, for later launches.
-  /// The node keeps its cluster and cooperative settings, so `launch` must have none.
+  /// The node keeps its cluster, cooperative and priority settings, so `launch` must have none.
   void update(GraphNode node, const BoundLaunch& launch) const;
   /// Takes all parameters from a graph of the same shape, such as a new capture of the same code.
   void update_from(const Graph& graph) const;

@@ -5,7 +5,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <memory>
 #include <span>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -86,12 +88,18 @@ class Kernel : public Function {
   template <class... Given>
     requires takes<Given...>
   [[gnu::always_inline]] void operator()(const LaunchConfig& config, const Given&... arguments) const {
-    alignas(64) std::array<std::byte, capacity> packed;
-    pack(packed.data(), std::index_sequence_for<Params...>{}, arguments...);
-    if (detail::any_capture()) [[unlikely]] {
-      detail::keep_if_captured(view().context, config.stream.get(), detail::owners_of(arguments...));
+    if constexpr (sizeof...(Params) == 1 && natural &&
+                  (std::same_as<std::tuple<Given...>, std::tuple<Params...>>)) {
+      // It is its own packed form, and may be a large struct.
+      launch_packed(config, std::addressof(arguments)..., natural_bytes);
+    } else {
+      alignas(64) std::array<std::byte, capacity> packed;
+      pack(packed.data(), std::index_sequence_for<Params...>{}, arguments...);
+      if (detail::any_capture()) [[unlikely]] {
+        detail::keep_if_captured(view().context, config.stream.get(), detail::owners_of(arguments...));
+      }
+      launch_packed(config, packed.data(), bytes());
     }
-    launch_packed(config, packed.data(), bytes());
   }
 
   /// Checks and packs the arguments now, for launching later.

@@ -50,9 +50,11 @@ struct LaunchConfig {
   /// Programmatic dependent launch: the kernel may start before the one ahead of it ends, and must
   /// call cudaGridDependencySynchronize before it reads that one's results.
   bool programmatic = false;
+  /// In place of the stream's. Lower numbers run first, and the driver clamps it to the device's range.
+  std::optional<int> priority;
 
   /// Whether the launch needs cuLaunchKernelEx.
-  [[nodiscard]] bool extended() const noexcept { return cluster || cooperative || programmatic; }
+  [[nodiscard]] bool extended() const noexcept { return cluster || cooperative || programmatic || priority; }
 };
 
 }  // namespace culite

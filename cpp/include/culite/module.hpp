@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "culite/image.hpp"
 #include "culite/kernel.hpp"
@@ -9,13 +10,14 @@ namespace culite {
 
 namespace detail {
 class Symbols;
-}
+struct ModuleState;
+}  // namespace detail
 
 struct ModuleView {
   static constexpr const char* noun = "module";
   CUmodule raw;
   CUcontext context;
-  const detail::Symbols* symbols;
+  detail::ModuleState* state;
   [[nodiscard]] bool empty() const noexcept { return raw == nullptr; }
 };
 
@@ -28,11 +30,14 @@ class Module : public Handle<ModuleView> {
   [[nodiscard]] CUmodule get() const { return view().raw; }
 
   /// Finds a kernel by its symbol, by a name expression, or by its C++ name where that is unique.
-  [[nodiscard]] Function function(const std::string& name) const;
+  /// The module remembers it, so that only the first look-up of a name asks the driver.
+  [[nodiscard]] Function function(std::string_view name) const;
+  /// Empty unless function() has found `name` before. Never waits for the driver.
+  [[nodiscard]] Function remembered(std::string_view name) const;
 
   /// The same, typed. Throws ArgumentError if the kernel has other parameters.
   template <class... Params>
-  [[nodiscard]] Kernel<Params...> kernel(const std::string& name) const {
+  [[nodiscard]] Kernel<Params...> kernel(std::string_view name) const {
     return Kernel<Params...>(function(name));
   }
 

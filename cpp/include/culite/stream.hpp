@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "culite/context.hpp"
+#include "culite/context_scope.hpp"
 
 namespace culite {
 
@@ -12,7 +13,7 @@ class Graph;
 class Stream : public Handle<detail::InContext<CUstream, "stream">> {
  public:
   Stream() = default;
-  explicit Stream(const Context& context, StreamOptions options = {});
+  explicit Stream(const Context& context, StreamOptions options = {}) : Stream(create(context, options)) {}
 
   /// Wraps another library's stream, which culite never destroys. `lender` is kept alive with it.
   /// A default stream's handle means that of `context`, else of the current one, else of device 0.
@@ -22,9 +23,14 @@ class Stream : public Handle<detail::InContext<CUstream, "stream">> {
   [[nodiscard]] Context context() const { return Context::borrow(view().context); }
 
   /// Waits for all work submitted so far.
-  void synchronize() const;
+  void synchronize() const {
+    detail::ByHandle{view().context, get()}(driver::cuStreamSynchronize, get());
+    detail::release_deferred();
+  }
   /// Whether all work submitted so far has finished.
-  [[nodiscard]] bool done() const;
+  [[nodiscard]] bool done() const {
+    return detail::ByHandle{view().context, get()}(driver::cuStreamQuery, get());
+  }
   /// Makes later work wait for the event's latest recording. Does not block the host.
   void wait(const Event& event) const;
   /// Makes later work wait for what `other` has been given so far.
@@ -45,6 +51,7 @@ class Stream : public Handle<detail::InContext<CUstream, "stream">> {
 
  private:
   using Handle::Handle;
+  static Stream create(const Context& context, StreamOptions options);
 };
 
 /// Names a stream for one call and owns nothing. The default is the legacy default stream.

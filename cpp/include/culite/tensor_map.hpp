@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -31,22 +33,75 @@ struct Im2colBox {
   std::uint32_t pixels = 0;
 };
 
+class TensorMap;
+
+/// A layout and a box, checked once, from which maps of any number of buffers are encoded. A plain value.
+/// Throws ArgumentError for lists of the wrong length.
+class TensorMapEncoder {
+ public:
+  static TensorMapEncoder tiled(const TensorLayout& layout, const std::vector<std::uint32_t>& box);
+  static TensorMapEncoder im2col(const TensorLayout& layout, const Im2colBox& box);
+  /// For kernels of compute capability 10.0. Throws LibraryError if culite was built before CUDA 12.8.
+  static TensorMapEncoder im2col_wide(const TensorLayout& layout, const Im2colBox& box, bool w128 = false);
+
+  /// Allocates nothing. Throws ArgumentError for a tensor that does not fit the buffer, and DriverError.
+  [[nodiscard]] TensorMap encode(const Buffer& buffer) const;
+  /// The same, in place of what `map` held. After a failure `map` must be encoded again.
+  void encode(const Buffer& buffer, TensorMap& map) const;
+
+ private:
+  enum class Form : std::uint8_t { tiled, im2col, wide, wide128 };
+  static constexpr std::size_t most_dimensions = 5;
+  template <class T>
+  using List = std::array<T, most_dimensions>;
+
+  TensorMapEncoder(Form form, const TensorLayout& layout, std::size_t least_rank);
+  void set_box(const Im2colBox& box, std::size_t corner_length);
+
+  Form form_;
+  unsigned rank_;
+  /// The bytes that the tensor spans.
+  std::uint64_t extent_ = 0;
+  CUtensorMapDataType type_;
+  CUtensorMapInterleave interleave_;
+  CUtensorMapSwizzle swizzle_;
+  CUtensorMapL2promotion l2_promotion_;
+  CUtensorMapFloatOOBfill fill_;
+  List<std::uint64_t> sizes_{};
+  List<std::uint64_t> strides_{};
+  List<std::uint32_t> element_strides_{1, 1, 1, 1, 1};
+  List<std::uint32_t> box_{};
+  List<int> lower_corner_{};
+  List<int> upper_corner_{};
+  std::uint32_t channels_ = 0;
+  std::uint32_t pixels_ = 0;
+};
+
 /// The descriptor of a tensor for the bulk copy engine (compute capability 9.0 and later), passed
 /// for a `const __grid_constant__ CUtensorMap` parameter. A value that keeps its buffer alive.
-/// Throws ArgumentError for a tensor that does not fit the buffer, and DriverError.
+/// The static functions encode once, and throw as TensorMapEncoder does.
 class TensorMap {
  public:
-  static TensorMap tiled(const Buffer& buffer, TensorLayout layout, const std::vector<std::uint32_t>& box);
-  static TensorMap im2col(const Buffer& buffer, TensorLayout layout, const Im2colBox& box);
-  /// For kernels of compute capability 10.0. Throws LibraryError if culite was built before CUDA 12.8.
-  static TensorMap im2col_wide(const Buffer& buffer, TensorLayout layout, const Im2colBox& box,
-                               bool w128 = false);
+  /// All zeros, to be encoded into.
+  TensorMap() = default;
+
+  static TensorMap tiled(const Buffer& buffer, const TensorLayout& layout,
+                         const std::vector<std::uint32_t>& box) {
+    return TensorMapEncoder::tiled(layout, box).encode(buffer);
+  }
+  static TensorMap im2col(const Buffer& buffer, const TensorLayout& layout, const Im2colBox& box) {
+    return TensorMapEncoder::im2col(layout, box).encode(buffer);
+  }
+  static TensorMap im2col_wide(const Buffer& buffer, const TensorLayout& layout, const Im2colBox& box,
+                               bool w128 = false) {
+    return TensorMapEncoder::im2col_wide(layout, box, w128).encode(buffer);
+  }
 
   [[nodiscard]] const CUtensorMap& get() const noexcept { return map_; }
   [[nodiscard]] const Owner& owner() const noexcept { return owner_; }
 
  private:
-  explicit TensorMap(const Buffer& buffer) : owner_(buffer.owner()) {}
+  friend class TensorMapEncoder;
 
   CUtensorMap map_{};
   Owner owner_;

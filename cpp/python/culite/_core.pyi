@@ -53,6 +53,7 @@ class _Exports:
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]: ...
 
+@final
 class DeviceProperties:
     multiprocessors: Final[int]
     warp_size: Final[int]
@@ -152,10 +153,11 @@ class MemoryKind(enum.Enum):
     PINNED = 1
     MANAGED = 2
 
+@final
 class Rows:
-    def __init__(
-        self, width: int, height: int, *, source_pitch: int = 0, destination_pitch: int = 0
-    ) -> None: ...
+    def __new__(
+        cls, width: int, height: int, *, source_pitch: int = 0, destination_pitch: int = 0
+    ) -> Self: ...
 
 @final
 class Buffer(_Closable, _Exports):
@@ -185,6 +187,7 @@ class Buffer(_Closable, _Exports):
         *,
         rows: Rows | None = None,
     ) -> None: ...
+    def stage_from(self, source: _Memory | _HostMemory) -> None: ...
     def fill(
         self, value: int | _HostMemory, stream: _StreamLike | None = None, *, rows: Rows | None = None
     ) -> None: ...
@@ -238,6 +241,7 @@ class AddressRange(_Closable):
     def map(self, offset: int, size: int) -> Buffer: ...
     def span(self, offset: int, size: int) -> Buffer: ...
 
+@final
 class PointerAttributes:
     kind: Final[MemoryKind]
     device: Final[int]
@@ -245,9 +249,17 @@ class PointerAttributes:
     size: Final[int]
     buffer_id: Final[int]
 
+@final
+class PointerInfo:
+    memory_type: Final[int]
+    device_pointer: Final[int]
+    host_pointer: Final[int]
+    buffer_id: Final[int]
+
+@final
 class TensorLayout:
-    def __init__(
-        self,
+    def __new__(
+        cls,
         type: int,
         sizes: Sequence[int],
         *,
@@ -257,14 +269,17 @@ class TensorLayout:
         swizzle: int = 0,
         l2_promotion: int = 0,
         fill: int = 0,
-    ) -> None: ...
+    ) -> Self: ...
 
+@final
 class Im2colBox:
-    def __init__(
-        self, lower_corner: Sequence[int], upper_corner: Sequence[int], channels: int, pixels: int
-    ) -> None: ...
+    def __new__(
+        cls, lower_corner: Sequence[int], upper_corner: Sequence[int], channels: int, pixels: int
+    ) -> Self: ...
 
+@final
 class TensorMap:
+    def __buffer__(self, flags: int, /) -> memoryview: ...
     @staticmethod
     def tiled(buffer: _Memory, layout: TensorLayout, box: Sequence[int]) -> TensorMap: ...
     @staticmethod
@@ -274,13 +289,24 @@ class TensorMap:
         buffer: _Memory, layout: TensorLayout, box: Im2colBox, w128: bool = False
     ) -> TensorMap: ...
 
+@final
+class TensorMapEncoder:
+    @staticmethod
+    def tiled(layout: TensorLayout, box: Sequence[int]) -> TensorMapEncoder: ...
+    @staticmethod
+    def im2col(layout: TensorLayout, box: Im2colBox) -> TensorMapEncoder: ...
+    @staticmethod
+    def im2col_wide(layout: TensorLayout, box: Im2colBox, w128: bool = False) -> TensorMapEncoder: ...
+    def encode(self, buffer: _Memory) -> TensorMap: ...
+
 class ImageFormat(enum.Enum):
     CUBIN = 0
     PTX = 1
     LTO_IR = 2
 
+@final
 class Image:
-    def __init__(self, code: bytes | str, ptx: str = "") -> None: ...
+    def __new__(cls, code: bytes | str, ptx: str = "") -> Self: ...
     @property
     def code(self) -> bytes: ...
     @property
@@ -301,6 +327,7 @@ class Library(_Closable, _Handle):
     def __new__(cls, image: Image) -> Self: ...
     def load(self, context: Context | Device) -> Module: ...
 
+@final
 class Occupancy:
     block_size: Final[int]
     min_grid_size: Final[int]
@@ -321,6 +348,7 @@ class Kernel(_Closable, _Handle):
         cluster: _Extent | None = None,
         cooperative: bool = False,
         programmatic: bool = False,
+        priority: int | None = None,
     ) -> Launcher: ...
     def attribute(self, attribute: int) -> int: ...
     def set_attribute(self, attribute: int, value: int) -> None: ...
@@ -389,6 +417,8 @@ def compile_image(
 ) -> Image: ...
 def link(images: Sequence[Image], *, architecture: str, options: Sequence[str] = ()) -> Image: ...
 def pointer_attributes(address: int) -> PointerAttributes | None: ...
+def pointer_info(address: int) -> PointerInfo: ...
+def memory_type(address: int) -> int | None: ...
 def add_package_directory(folder: bytes, /) -> None: ...
 def bind_driver(module: ModuleType, /) -> None: ...
 def bind_nvrtc(module: ModuleType, /) -> None: ...

@@ -2,7 +2,7 @@
 
 #include <cuda.h>
 
-#include <vector>
+#include <span>
 
 #include "culite/detail/resource.hpp"
 
@@ -12,6 +12,6 @@ namespace culite::detail {
 inline bool any_capture() noexcept { return open_captures.load(std::memory_order_relaxed) != 0; }
 
 /// If `stream` is part of one of culite's captures, hands `owners` to its graph.
-void keep_if_captured(CUcontext context, CUstream stream, const std::vector<Owner>& owners);
+void keep_if_captured(CUcontext context, CUstream stream, std::span<const Owner> owners);
 
 }  // namespace culite::detail

@@ -21,8 +21,10 @@ struct Literal {
 /// `unbind` is called in a forked child. Throws LibraryError, ForkError or DriverError.
 void* resolve(const char* name, int version, void (*unbind)());
 
+inline constinit std::atomic<bool> is_forked{false};
+
 /// True in a process that was forked after culite had started CUDA.
-bool forked() noexcept;
+inline bool forked() noexcept { return is_forked.load(std::memory_order_relaxed); }
 
 [[noreturn, gnu::cold]] void throw_driver_error(CUresult status, const char* call,
                                                 std::string_view subject = {});

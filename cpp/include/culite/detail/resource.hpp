@@ -5,6 +5,8 @@
 #include <tuple>
 #include <utility>
 
+#include "culite/detail/entry_point.hpp"
+
 namespace culite {
 
 /// Keeps something alive, whatever it is.
@@ -16,14 +18,6 @@ namespace detail {
 /// or else to the release error handler.
 void report_release_failure() noexcept;
 
-/// Runs `release(state)`, which may block, for a destructor, and reports its failure.
-void run_release(void (*release)(void*), void* state) noexcept;
-
-template <class Release>
-void run_release(Release& release) noexcept {
-  run_release([](void* state) { (*static_cast<Release*>(state))(); }, &release);
-}
-
 /// Drops `owner`, and throws the first failure of what that released.
 void drop_reporting(Owner owner);
 
@@ -33,24 +27,46 @@ struct BlockingHooks {
   void (*leave)(void*) noexcept = nullptr;
 };
 
-/// Call before any object exists.
-void set_blocking_hooks(BlockingHooks hooks) noexcept;
+/// Set before any object exists.
+inline constinit BlockingHooks blocking_hooks;
 
-/// True inside a host callback, which must not call CUDA, and during a capture, which a release
-/// could ruin.
-bool must_defer_release() noexcept;
+/// Runs `release`, which may block, for a destructor, and reports its failure.
+template <class Release>
+void run_release(Release& release) noexcept {
+  void* token = blocking_hooks.enter == nullptr ? nullptr : blocking_hooks.enter();
+  try {
+    release();
+  } catch (...) {
+    report_release_failure();
+  }
+  if (token != nullptr) blocking_hooks.leave(token);
+}
 
-/// Holds `owner` until the next release_deferred().
-void defer(Owner owner);
-
-/// Drops what was deferred, unless that must still wait. Synchronizing and allocating call it.
-void release_deferred() noexcept;
+/// The captures that culite has open, and the host callbacks that are running, in all threads.
+inline constinit std::atomic<int> open_captures{0};
+inline constinit std::atomic<int> running_callbacks{0};
+inline constinit std::atomic<bool> any_deferred{false};
 
 /// Set for the thread that is running a host callback.
 bool& in_host_callback() noexcept;
 
-/// The captures that culite has open, in all threads.
-inline constinit std::atomic<int> open_captures{0};
+/// True inside a host callback, which must not call CUDA, and during a capture, which a release
+/// could ruin.
+inline bool must_defer_release() noexcept {
+  return (open_captures != 0 || (running_callbacks != 0 && in_host_callback())) && !forked();
+}
+
+/// Holds `owner` until the next release_deferred().
+void defer(Owner owner);
+
+void drop_deferred() noexcept;
+
+/// Drops what was deferred, unless that must still wait. Synchronizing and allocating call it.
+inline void release_deferred() noexcept {
+  if (any_deferred) [[unlikely]] {
+    drop_deferred();
+  }
+}
 
 template <class Release>
 class Resource {

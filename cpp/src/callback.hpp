@@ -3,16 +3,10 @@
 #include <cuda.h>
 
 #include <functional>
-#include <vector>
 
 #include "culite/detail/resource.hpp"
 
 namespace culite::detail {
-
-/// What a graph, or a capture on its way to being one, keeps alive.
-struct GraphState {
-  std::vector<Owner> owners;
-};
 
 using Callback = std::function<void()>;
 

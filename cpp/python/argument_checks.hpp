@@ -1,0 +1,37 @@
+#pragma once
+
+// Every kind of kernel argument, with its errors. The loops in arguments.cpp take the common kinds sooner.
+
+#include <Python.h>
+
+#include <cstddef>
+#include <cstring>
+#include <vector>
+
+#include "culite/detail/resource.hpp"
+#include "culite/parameter.hpp"
+
+namespace culite::python {
+
+/// The Python ints that a parameter takes as they are; none where `low` is above `high`.
+struct IntegerRange {
+  long long low;
+  long long high;
+};
+
+/// The upper half of the unsigned 64-bit values is left to place_argument.
+IntegerRange range_of(const Parameter& parameter);
+
+bool takes_address(const Parameter& parameter);
+bool takes_float(const Parameter& parameter, std::uint32_t size);
+
+template <class T>
+void store(std::byte* slot, T value) {
+  std::memcpy(slot, &value, sizeof value);
+}
+
+/// Checks argument `index` and writes it to `slot`; an integer as 8 bytes. See ArgumentPacker::pack.
+void place_argument(const Signature& signature, std::size_t index, PyObject* object, std::byte* slot,
+                    std::vector<Owner>* lent);
+
+}  // namespace culite::python
