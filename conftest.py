@@ -4,13 +4,16 @@ import ctypes
 import os
 import subprocess
 import sys
+import tempfile
 
 import pytest
 
 from launchbench import suite, worker
 
-# The tests leave the user's compile cache alone.
+# The tests leave the user's compile cache and indexes alone.
 os.environ["CULITE_CACHE_DIR"] = ""
+_INDEXES = tempfile.TemporaryDirectory(prefix="indexes-")
+os.environ["LAUNCHBENCH_INDEX_DIR"] = _INDEXES.name
 
 
 def pytest_addoption(parser):

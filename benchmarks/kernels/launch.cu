@@ -12,6 +12,10 @@ struct Struct2048 {
   unsigned char bytes[2048];
 };
 
+struct Struct32000 {
+  unsigned char bytes[32000];
+};
+
 extern "C" {
 __global__ void empty() {}
 __global__ void pointers_1(int* first) { *first = 1; }
@@ -24,4 +28,9 @@ __global__ void doubles_512(double first MORE_511(double)) {}
 __global__ void bytes_512(signed char first MORE_511(signed char)) {}
 __global__ void longlongs_512(long long first MORE_511(long long)) {}
 __global__ void struct_2048(Struct2048 value) {}
+#if __CUDA_ARCH__ >= 700
+__global__ void struct_32000(Struct32000 value) {}
+#endif
+// The address comes as an integer, which every path can pass, whatever its kind of buffer.
+__global__ void signal_host(long long flag) { *reinterpret_cast<volatile int*>(flag) = 1; }
 }

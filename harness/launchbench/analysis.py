@@ -1,38 +1,62 @@
 """From raw samples to rows. A process gives one number, and intervals come from the processes."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from launchbench import _stats, privacy, suite
+from launchbench import _stats, calls, privacy, tails
+from launchbench.crew import Key, Measurements
 from launchbench.model import Control, Estimate, Row, Samples
-from launchbench.runner import Measurements, worker_of
-from launchbench.suite import Selection
+from launchbench.suite import Selection, worker_of
 from launchbench_worker.catalogue import Case
-from launchbench_worker.protocol import CONTROL, DRIVER, NATIVE_LOOP, PACKED, PYTHON_LOOP, Failed
+from launchbench_worker.protocol import CONTROL, DRIVER, NATIVE_LOOP, PACKED, PYTHON_LOOP, Failed, tolerance
+
+CANNOT_EXPRESS = "the path does not have this case"
+_TIGHT_SHARE = 0.9
 
 
 def net_times(samples: Samples, path: str) -> list[float]:
-    """Return each round's time for one operation, less the empty loop of the path's language."""
+    """Return each round's time for one operation, less the empty loop of the path's language.
+
+    Where the case makes no driver call, `driver` takes no time.
+    """
+    if path not in samples.times:
+        return [0.0] * len(samples.times[samples.path])
     in_python = path == samples.path and PYTHON_LOOP in samples.times
     loop = _stats.median(samples.times[PYTHON_LOOP if in_python else NATIVE_LOOP])
-    return [(time - loop) / samples.batch for time in samples.times[path]]
+    batch = (in_python and samples.own_batch) or samples.batch
+    return [(time - loop) / batch for time in samples.times[path]]
 
 
 def _levels(processes: Sequence[Samples], path: str) -> list[float]:
-    return [_stats.median(net_times(one, path)) for one in processes]
+    return [round(_stats.median(net_times(one, path)), 3) for one in processes]
 
 
-def _by_case(samples: Sequence[Samples]) -> Iterable[list[Samples]]:
-    processes: dict[str, list[Samples]] = defaultdict(list)
+def _differences(processes: Sequence[Samples], path: str, baseline: str) -> list[float]:
+    """Return, for each process, the median difference within a round."""
+    pairs = (zip(net_times(one, path), net_times(one, baseline), strict=True) for one in processes)
+    return [round(_stats.median([a - b for a, b in rounds]), 3) for rounds in pairs]
+
+
+def _estimate(values: Sequence[float]) -> Estimate:
+    return Estimate(*(round(value, 3) for value in _stats.mean_interval(values)))
+
+
+def _by_row(samples: Sequence[Samples]) -> dict[Key, list[Samples]]:
+    processes: dict[Key, list[Samples]] = defaultdict(list)
     for one in samples:
-        processes[one.case].append(one)
-    return processes.values()
+        processes[one.case, one.path].append(one)
+    return processes
 
 
-def unsteadiness(samples: Sequence[Samples]) -> list[str]:
+def unsteadiness(selection: Selection, samples: Sequence[Samples]) -> list[str]:
     """Warn where the machine's speed changed so much that the columns of a row do not add up."""
+    by_case: dict[str, list[Samples]] = defaultdict(list)
+    for one in samples:
+        if selection.suite.cases[one.case].timing != "process":
+            by_case[one.case].append(one)
     spreads = []
-    for processes in _by_case(samples):
+    for processes in by_case.values():
         levels = sorted(_levels(processes, DRIVER))
         tenth = len(levels) // 10
         if levels[tenth] > 0:
@@ -45,56 +69,72 @@ def unsteadiness(samples: Sequence[Samples]) -> list[str]:
     ]
 
 
-def _differences(processes: Sequence[Samples], path: str, baseline: str) -> list[float]:
-    """Return, for each process, the median difference within a round."""
-    return [
-        _stats.median([a - b for a, b in zip(net_times(one, path), net_times(one, baseline), strict=True)])
-        for one in processes
+def is_within(overheads: Sequence[float], driver_time: float, precision: float) -> bool:
+    """Whether the interval is tight enough, with a margin for a spread that came out small by chance.
+
+    Without the margin, stopping early would choose just the intervals that are too narrow.
+    """
+    found = _estimate(overheads)
+    margin = 1 + 2 / math.sqrt(len(overheads) - 1)
+    return (found.high - found.value) * margin <= tolerance(precision, found.value, driver_time)
+
+
+def is_tight(found: Measurements, precision: float) -> bool:
+    """Whether nine rows in ten are within the precision, of those that further processes would add to."""
+    verdicts = [
+        is_within(
+            _differences(processes, CONTROL if path == DRIVER else path, DRIVER),
+            _stats.median(_levels(processes, DRIVER)),
+            precision,
+        )
+        for (case, path), processes in _by_row(found.samples).items()
+        if (case, path) not in found.failures and not case.startswith("startup.")
     ]
+    return sum(verdicts) >= _TIGHT_SHARE * len(verdicts)
 
 
-def overhead(processes: Sequence[Samples], path: str, baseline: str) -> Estimate:
-    differences = _differences(processes, path, baseline)
-    return Estimate(*(round(value, 3) for value in _stats.mean_interval(differences)))
-
-
-def _row(case: Case, path: str, processes: Sequence[Samples], found: Measurements) -> Row:
+def _row(
+    selection: Selection, case: Case, path: str, processes: Sequence[Samples], found: Measurements
+) -> Row:
     key = (case.name, worker_of(path))
     failure = found.failures.get(key)
-    if path not in suite.paths_of(case):
-        failure = Failed("skipped", "the path does not have this case")
+    if path not in selection.suite.paths_of(case):
+        failure = Failed("skipped", CANNOT_EXPRESS)
     if failure:
         return Row(case.name, path, failure.status, privacy.scrub(failure.reason), revision=case.revision)
-    is_binding = path not in (DRIVER, PACKED)
+    values = _levels(processes, path)
+    median = round(_stats.median(values), 3)
+    overheads = [] if path == DRIVER else _differences(processes, path, DRIVER)
+    over_packed = path not in (DRIVER, PACKED) and PACKED in case.native_paths
     return Row(
         case.name,
         path,
         "ok",
-        median=round(_stats.median(_levels(processes, path)), 3),
-        overhead=None if path == DRIVER else overhead(processes, path, DRIVER),
-        overhead_over_packed=overhead(processes, path, PACKED) if is_binding and case.launch else None,
-        driver_time=round(_stats.mean_interval(_levels(processes, DRIVER))[0], 3),
+        median=median,
+        overhead=_estimate(overheads) if overheads else None,
+        overhead_over_packed=_estimate(_differences(processes, path, PACKED)) if over_packed else None,
+        driver_time=_estimate(_levels(processes, DRIVER)).value,
         processes=len(processes),
         revision=case.revision,
-        argument=found.arguments[key],
-        note=suite.note_of(case, path),
-        values=_levels(processes, path),
-        overheads=[] if path == DRIVER else _differences(processes, path, DRIVER),
+        argument=found.arguments.get(key),
+        note=calls.note(selection.suite, found, case, path),
+        values=values,
+        overheads=overheads,
+        calls=calls.counted(found, case, path),
+        distribution=tails.distribution(processes, path),
+        per_second=round(1e9 / median) if case.is_rate and median > 0 else None,
     )
 
 
 def summarize(selection: Selection, found: Measurements) -> tuple[list[Row], list[Control]]:
-    processes: dict[tuple[str, str], list[Samples]] = defaultdict(list)
-    for samples in found.samples:
-        processes[samples.case, samples.path].append(samples)
-
+    processes = _by_row(found.samples)
     rows, controls = [], []
     for case in selection.cases:
         for path in selection.paths:
-            # driver-packed is a way to launch; for any other case it is no path at all.
-            if path != PACKED or PACKED in case.native_paths:
-                rows.append(_row(case, path, processes[case.name, worker_of(path)], found))
-        if (case.name, DRIVER) not in found.failures:
-            control = overhead(processes[case.name, DRIVER], CONTROL, DRIVER)
+            # The driver's paths are baselines. A case that has no such baseline has no row for it.
+            if path not in (DRIVER, PACKED) or path in case.native_paths:
+                rows.append(_row(selection, case, path, processes[case.name, worker_of(path)], found))
+        if DRIVER in case.native_paths and (case.name, DRIVER) not in found.failures:
+            control = _estimate(_differences(processes[case.name, DRIVER], CONTROL, DRIVER))
             controls.append(Control(case.name, control, max(abs(control.low), abs(control.high))))
     return rows, controls

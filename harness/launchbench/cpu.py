@@ -1,4 +1,4 @@
-"""The processor: what it is, and which core to measure on."""
+"""The processor and its memory: what they are, and which core to measure on."""
 
 import os
 import platform
@@ -79,6 +79,26 @@ def choose_core(busy: dict[int, float], pci_bus_id: str | None) -> int:
         return core in near, -round(2 * sum(busy.get(thread, 0) for thread in siblings(core))), core
 
     return max(os.sched_getaffinity(0), key=merit)
+
+
+def in_order_of_use(core: int) -> list[int]:
+    """Return `core`, then the other allowed ones for launching threads: a physical core each before any sibling."""
+    ordered = sorted(os.sched_getaffinity(0), key=lambda other: (abs(other - core), other))
+    return sorted(ordered, key=lambda other: len(siblings(other) & set(ordered[: ordered.index(other)])))
+
+
+def available_memory() -> int:
+    """In bytes, within this process's control group."""
+    found = re.search(r"^MemAvailable:\s*(\d+) kB", read_text("/proc/meminfo"), re.MULTILINE)
+    amounts = [int(found[1]) << 10] if found else []
+    for limit, used in (
+        ("memory.max", "memory.current"),
+        ("memory/memory.limit_in_bytes", "memory/memory.usage_in_bytes"),
+    ):
+        most, now = read_text(f"/sys/fs/cgroup/{limit}"), read_text(f"/sys/fs/cgroup/{used}")
+        if most.isdigit() and now.isdigit():
+            amounts.append(int(most) - int(now))
+    return min(amounts, default=0)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from launchbench import environment, probe, runner, suite, wording, worker
+from launchbench import environment, probe, suite, wording, worker
 from launchbench.model import Environment
 from launchbench_worker.protocol import Failed, Job, Ready
 
@@ -25,8 +25,8 @@ class Diagnosis:
     """Why nothing can be measured."""
 
 
-def _try_path(path: str, scratch: Path, timeout: float, *, null_driver: bool) -> str:
-    job = Job(str(suite.NATIVE_DIR), str(scratch), path)
+def _try_path(path: str, plugins: list[str], scratch: Path, timeout: float, *, null_driver: bool) -> str:
+    job = Job(str(suite.NATIVE_DIR), str(scratch), path, plugins=plugins)
     with worker.start(job, null_driver=null_driver, timeout=timeout) as process:
         event = process.next_event()
     if isinstance(event, Failed):
@@ -35,13 +35,14 @@ def _try_path(path: str, scratch: Path, timeout: float, *, null_driver: bool) ->
     return ", ".join(["ready", *(f"{name} {version}" for name, version in event.facts.items())])
 
 
-def diagnose(choice: probe.DriverChoice, timeout: float) -> Diagnosis:
+def diagnose(choice: probe.DriverChoice, selection: suite.Selection, timeout: float) -> Diagnosis:
     with tempfile.TemporaryDirectory(prefix="launchbench-") as folder:
         found = probe.probe(choice, Path(folder), timeout)
         survey = environment.survey(found)
-        workers = [] if found.problem else dict.fromkeys(map(runner.worker_of, suite.all_paths()))
+        workers = [] if found.problem else dict.fromkeys(map(suite.worker_of, selection.paths))
         paths = {
-            path: _try_path(path, Path(folder), timeout, null_driver=found.null_driver) for path in workers
+            path: _try_path(path, selection.plugins, Path(folder), timeout, null_driver=found.null_driver)
+            for path in workers
         }
     libraries = {name: found.facts.get(f"{name}_library") for name in ("driver", "nvrtc")}
     return Diagnosis(survey.environment, survey.core, libraries, paths, found.no_gpu_because, found.problem)

@@ -18,6 +18,9 @@ class GpuState:
     other_processes: int | None = None
     busy_percent: int | None = None
     throttled: bool | None = None
+    free_bytes: int | None = None
+    shared: bool | None = None
+    """Whether several processes may hold a context on it."""
 
 
 def _ask(question: Callable[[], Any]) -> Any:
@@ -43,6 +46,8 @@ def read_state(pci_bus_id: str) -> GpuState:
             _ask(lambda: len(pynvml.nvmlDeviceGetComputeRunningProcesses(device))),
             _ask(lambda: pynvml.nvmlDeviceGetUtilizationRates(device).gpu),
             _ask(lambda: bool(pynvml.nvmlDeviceGetCurrentClocksEventReasons(device) & _THROTTLED)),
+            _ask(lambda: pynvml.nvmlDeviceGetMemoryInfo(device).free),
+            _ask(lambda: pynvml.nvmlDeviceGetComputeMode(device) == pynvml.NVML_COMPUTEMODE_DEFAULT),
         )
     finally:
         _ask(pynvml.nvmlShutdown)

@@ -1,25 +1,38 @@
 """The catalogue as `list` shows it."""
 
-from collections.abc import Sequence
 from itertools import groupby
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from launchbench import suite
-from launchbench_worker.catalogue import Case
+from launchbench import wording
+from launchbench.suite import Selection
 
 
-def as_document(cases: Sequence[Case]) -> dict[str, object]:
-    return {"cases": [{"case": c.name, "summary": c.summary, "paths": suite.paths_of(c)} for c in cases]}
+def as_document(selection: Selection) -> dict[str, object]:
+    return {
+        "cases": [
+            {
+                "case": case.name,
+                "summary": case.summary,
+                "table": case.table,
+                "paths": selection.suite.paths_of(case),
+            }
+            for case in selection.cases
+        ]
+    }
 
 
-def print_cases(cases: Sequence[Case], console: Console) -> None:
-    for paths, alike in groupby(cases, suite.paths_of):
-        console.print(Text("On " + ", ".join(paths), "bold"))
+def print_cases(selection: Selection, console: Console) -> None:
+    for group, grouped in groupby(selection.cases, lambda case: case.name.partition(".")[0]):
+        cases = {case: selection.suite.paths_of(case) for case in grouped}
+        paths = [path for path in selection.paths if any(path in own for own in cases.values())]
+        console.print(Text.assemble((group, "bold"), " on ", ", ".join(paths)))
         table = Table.grid(padding=(0, 2))
         table.add_column(no_wrap=True)
-        for case in alike:
-            table.add_row(Text("  " + case.name), Text(case.summary, "dim"))
+        for case, own in cases.items():
+            lacking = ", ".join(path for path in paths if path not in own)
+            summary = wording.printable(str(case.summary)) + (f"; not on {lacking}" if lacking else "")
+            table.add_row(Text("  " + case.name.partition(".")[2]), Text(summary, "dim"))
         console.print(table, "", sep="")

@@ -13,73 +13,138 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
-from launchbench import analysis, cpu, environment, probe, runner, store, wording
+from launchbench import (
+    analysis,
+    break_even,
+    calls,
+    crew,
+    environment,
+    privacy,
+    probe,
+    runner,
+    starts,
+    store,
+    wording,
+)
 from launchbench.model import Run, Settings
 from launchbench.suite import Selection
+from launchbench_worker.protocol import Failed
 
 DEFAULT_TIMEOUT = 120.0
-LEAST_PROCESSES = 5
-FULL_PROCESSES = 10
+PRECISION = 0.05
+SECONDS_A_TABLE = 220.0
+QUICK_SECONDS = 25.0
+
+_LEFT_OUT = Failed("skipped", "--quick leaves the startup cases out, unless --filter chooses them")
 
 
 @dataclass(frozen=True)
 class Request:
     selection: Selection
-    driver: probe.DriverChoice
-    quick: bool
-    processes: int | None
-    timeout: float
-    core: int | None
-    machine: str | None
-    commit: str | None
+    driver: probe.DriverChoice = probe.DriverChoice.AUTO
+    quick: bool = False
+    processes: int | None = None
+    timeout: float = DEFAULT_TIMEOUT
+    core: int | None = None
+    machine: str | None = None
+    commit: str | None = None
+    branch: str | None = None
+    label: str | None = None
+    precision: float = PRECISION
+    max_time: float | None = None
+    workers: int | None = None
+    """How many may be alive at once."""
+
+    @property
+    def seconds(self) -> float:
+        tables = {case.table for case in self.selection.cases}
+        return self.max_time or (QUICK_SECONDS if self.quick else SECONDS_A_TABLE * len(tables))
 
 
 @contextmanager
-def _progress(console: Console, processes: int) -> Iterator[runner.Progress]:
+def _progress(console: Console) -> Iterator[runner.Progress]:
     """Show a bar on a terminal, and in a log a line for each round of processes."""
     columns = (BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False))
     with Progress(
         *columns, console=console, transient=True, refresh_per_second=2, disable=not console.is_terminal
     ) as bar:
-        task = bar.add_task("")
+        task = bar.add_task("", total=1)
+        logged = set()
 
-        def report(description: str, done: int, total: int) -> None:
-            bar.update(task, description=description, completed=done, total=total)
-            if not console.is_terminal and done % (total // processes) == 0:
-                console.print(description.partition(":")[0])
+        def report(description: str, done: float) -> None:
+            bar.update(task, description=description, completed=done)
+            if not console.is_terminal and (stage := description.partition(":")[0]) not in logged:
+                logged.add(stage)
+                console.print(stage)
 
         yield report
 
 
-def measure(request: Request, console: Console) -> Run:
-    """Measure, telling `console` how it goes."""
-    date, start = datetime.now(UTC), time.monotonic()
+@contextmanager
+def assemble(request: Request, console: Console) -> Iterator[tuple[probe.Probe, crew.Crew]]:
+    """Choose the driver, and give the crew that works on it."""
     with tempfile.TemporaryDirectory(prefix="launchbench-") as folder:
         found = probe.require(probe.probe(request.driver, Path(folder), request.timeout))
         if found.no_gpu_because:
             console.print(Text("No usable GPU, so this run uses the null driver.", "bold yellow"))
             console.print(Text(wording.printable(f"The cause: {found.no_gpu_because}"), "dim"))
+        size = request.workers or crew.room_for_workers(found)
+        yield (
+            found,
+            crew.Crew(Path(folder), request.selection.plugins, found.null_driver, request.timeout, size),
+        )
+
+
+def _settings(request: Request, core: int) -> Settings:
+    selection = request.selection
+    return Settings(
+        request.processes or runner.LEAST_PROCESSES,
+        request.quick,
+        core,
+        secrets.randbits(32),
+        request.precision,
+        request.seconds,
+        selection.filters,
+        selection.chosen_paths,
+        [Path(plugin).name for plugin in selection.plugins],
+    )
+
+
+def measure(request: Request, console: Console) -> Run:
+    """Measure, telling `console` how it goes."""
+    date, start, selection = datetime.now(UTC), time.monotonic(), request.selection
+    with assemble(request, console) as (found, workers):
         survey = environment.survey(found, request.core, request.machine, request.commit)
         console.print(Text(f"Measuring on {wording.testbed(survey.environment)}"))
+        settings, measured = _settings(request, survey.core), workers.found
+        if request.quick and not selection.filters:
+            for path, cases in selection.plan(startup=True).items():
+                measured.failures |= {(case, path): _LEFT_OUT for case in cases}
+        with _progress(console) as progress:
+            starter = starts.Starter(workers, selection, found.facts["architecture"])
+            starter.measure(request.processes, settings.seed, progress)
+            budget = runner.Budget(request.processes, request.precision, start + request.seconds)
+            processes = runner.Runner(workers, selection.plan(), settings, budget, progress).measure()
 
-        processes = request.processes or (LEAST_PROCESSES if request.quick else FULL_PROCESSES)
-        settings = Settings(processes, request.quick, survey.core, secrets.randbits(32))
-        with cpu.keep_off(survey.core), _progress(console, processes) as progress:
-            measurer = runner.Runner(settings, Path(folder), found.null_driver, request.timeout, progress)
-            measurements = measurer.measure(request.selection)
-
-    results, controls = analysis.summarize(request.selection, measurements)
+    results, controls = analysis.summarize(selection, measured)
+    warnings = [
+        *analysis.unsteadiness(selection, measured.samples),
+        *map(privacy.scrub, calls.uncounted(measured)),
+    ]
     return Run(
         id=store.new_id(date),
         date=date.isoformat(timespec="seconds"),
         seconds=round(time.monotonic() - start, 1),
         environment=replace(
             survey.environment,
-            packages=survey.environment.packages | measurements.packages,
-            noise=survey.environment.noise + analysis.unsteadiness(measurements.samples),
+            packages=survey.environment.packages | measured.packages,
+            noise=survey.environment.noise + warnings,
+            branch=request.branch or survey.environment.branch,
+            label=request.label,
         ),
-        settings=settings,
+        settings=replace(settings, processes=processes),
         results=results,
         controls=controls,
-        samples=measurements.samples,
+        samples=measured.samples,
+        break_even=break_even.find(results),
     )

@@ -1,76 +1,86 @@
 """The installed suite: its native files, its cases and paths, and the choice among them."""
 
+import importlib.metadata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import cache
 from pathlib import Path
 
 from launchbench import _stats
 from launchbench.errors import InputError
-from launchbench_worker import catalogue, paths
-from launchbench_worker.binding import PACKED_LAUNCH_NOTE
+from launchbench_worker import plugins as loader
 from launchbench_worker.catalogue import Case
+from launchbench_worker.plugins import Suite
 from launchbench_worker.protocol import DRIVER, PACKED
 
 NATIVE_DIR = Path(_stats.__file__).with_name("_native")
 NULL_DRIVER_DIR = NATIVE_DIR / "null"
-
-_NATIVE_LAUNCH_NOTES = {PACKED: "passes one packed buffer", "culite": PACKED_LAUNCH_NOTE}
-
-
-@cache
-def all_cases() -> list[Case]:
-    return catalogue.load(NATIVE_DIR)
+ENTRY_POINTS = "launchbench.plugins"
 
 
-@cache
-def all_paths() -> list[str]:
-    """In column order."""
-    native = max((case.native_paths for case in all_cases()), key=len)
-    others = [path for case in all_cases() for path in case.native_paths]
-    return list(dict.fromkeys([*native, *others, *paths.find_all()]))
-
-
-def paths_of(case: Case) -> list[str]:
-    return [
-        *case.native_paths,
-        *(name for name, kind in paths.find_all().items() if hasattr(kind, case.method)),
-    ]
-
-
-def note_of(case: Case, path: str) -> str | None:
-    """Say how the path's driver calls differ from the baseline's."""
-    if case.launch is None:
-        return None
-    kind = paths.find_all().get(path)
-    return kind.launch_note if kind else _NATIVE_LAUNCH_NOTES.get(path)
-
-
-def _matches(case: Case, pattern: str) -> bool:
-    return any(fnmatchcase(name, pattern) for name in (case.name, *case.name.split(".")))
+def worker_of(path: str) -> str:
+    """Both driver paths come from the baseline's own process."""
+    return DRIVER if path == PACKED else path
 
 
 @dataclass(frozen=True)
 class Selection:
+    suite: Suite
     cases: list[Case]
     paths: list[str]
+    """In column order."""
+    plugins: list[str]
+    """As a worker loads them: absolute file names, and modules."""
+    filters: list[str]
+    chosen_paths: list[str] | None
+    """With `filters`, what the user asked for."""
+
+    def plan(self, *, startup: bool = False) -> dict[str, list[str]]:
+        """Return the cases of each worker: those of a fresh process's start, or all others."""
+        cases = [case for case in self.cases if (case.timing == "process") == startup]
+        plan = {
+            path: [case.name for case in cases if path in self.suite.paths_of(case)]
+            for path in dict.fromkeys(map(worker_of, self.paths))
+        }
+        return {path: names for path, names in plan.items() if names}
 
 
-def select(patterns: Sequence[str], path_list: str | None) -> Selection:
-    """A pattern matches a case's whole name, its group or its own name. `driver` is always chosen."""
+def _matches(case: Case, pattern: str) -> bool:
+    return any(fnmatchcase(name, pattern) for name in (case.name, case.table, *case.name.split(".")))
+
+
+def _find_plugins(files: Sequence[Path]) -> list[str]:
+    for file in files:
+        if not file.is_file():
+            raise InputError(f"--plugin {file} is not a file")
+    modules = sorted(entry.module for entry in importlib.metadata.entry_points(group=ENTRY_POINTS))
+    return list(dict.fromkeys([*modules, *(str(file.resolve()) for file in files)]))
+
+
+def select(patterns: Sequence[str], path_list: str | None, plugins: Sequence[Path] = ()) -> Selection:
+    """A pattern matches a case's whole name, its group, its own name or its table. `driver` is always chosen."""
+    found = _find_plugins(plugins)
+    try:
+        suite = loader.load(NATIVE_DIR, found)
+    except loader.PluginError as error:
+        raise InputError(str(error)) from error
     for pattern in patterns:
-        if not any(_matches(case, pattern) for case in all_cases()):
-            raise InputError(f"--filter {pattern!r} matches no case; `launchbench list` shows them")
-    wanted = all_paths() if path_list is None else [name.strip() for name in path_list.split(",")]
-    for name in wanted:
-        if name not in all_paths():
-            raise InputError(f"--paths has {name!r}, which is not one of {', '.join(all_paths())}")
+        if not any(_matches(case, pattern) for case in suite.cases.values()):
+            raise InputError(f"{pattern!r} matches no case; `launchbench list` shows them")
+    all_paths = [*suite.native_paths, *suite.bindings]
+    wanted = None if path_list is None else [name.strip() for name in path_list.split(",")]
+    for name in wanted or ():
+        if name not in all_paths:
+            raise InputError(f"--paths has {name!r}, which is not one of {', '.join(all_paths)}")
     return Selection(
+        suite,
         [
             case
-            for case in all_cases()
-            if not patterns or any(_matches(case, pattern) for pattern in patterns)
+            for case in suite.cases.values()
+            if not patterns or any(_matches(case, each) for each in patterns)
         ],
-        [name for name in all_paths() if name == DRIVER or name in wanted],
+        [name for name in all_paths if wanted is None or name == DRIVER or name in wanted],
+        found,
+        list(patterns),
+        wanted,
     )

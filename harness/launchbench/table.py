@@ -1,99 +1,147 @@
-"""A run as a table: a row a case, a column a path."""
+"""A measured run as tables: a row a case, a column a path."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import astuple
 from itertools import groupby
 
-from rich import box
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
-from launchbench import wording
-from launchbench.model import Row, Run
+from launchbench import grid, wording
+from launchbench.analysis import CANNOT_EXPRESS
+from launchbench.model import Estimate, Row, Run
+from launchbench_worker.binding import PACKED_LAUNCH_NOTE
 from launchbench_worker.protocol import DRIVER
 
-_GAP = 2
+_MOST_NOTES = 6
+_MILLISECOND = 1e6
 
 
-class _Column:
-    def __init__(self, heading: str, cells: dict[str, Text]) -> None:
-        self.heading = wording.printable(heading)
-        self.cells = cells
-        self.width = max(len(self.heading), *map(len, cells.values())) + _GAP
+def _mark(row: Row) -> str:
+    return "*" if row.note else " "
 
 
-def _cell(row: Row, resolution: float) -> Text:
+def _is_startup(row: Row) -> bool:
+    return row.case.startswith("startup.")
+
+
+def _cell(row: Row, resolution: float, unit: float) -> Text:
     if row.status != "ok":
         return Text(row.status + " ", "red" if row.status == "error" else "dim")
     if row.overhead is None:
-        return Text(wording.nanoseconds(row.median or 0))
+        return Text(wording.nanoseconds((row.median or 0) / unit))
     unresolved = abs(row.overhead.value) <= resolution or row.overhead.low <= 0 <= row.overhead.high
-    return Text(wording.with_interval(row.overhead) + ("*" if row.note else " "), "dim" if unresolved else "")
+    shown = Estimate(*(value / unit for value in astuple(row.overhead)))
+    return Text(wording.with_interval(shown) + _mark(row), "dim" if unresolved else "")
 
 
-def _pages(columns: Sequence[_Column], room: int) -> Iterator[list[_Column]]:
-    """Split the columns among as many tables as the terminal needs, so that no number is cut."""
-    page: list[_Column] = []
-    for column in columns:
-        if page and sum(each.width for each in page) + column.width > room:
-            yield page
-            page = []
-        page.append(column)
-    if page:
-        yield page
+def _cells(rows: Sequence[Row], cell: Callable[[Row], Text]) -> dict[str, dict[str, Text]]:
+    cells: dict[str, dict[str, Text]] = defaultdict(dict)
+    # The longest case comes first, so that a path which only some cases have keeps its place.
+    for own in sorted((list(own) for _, own in groupby(rows, lambda row: row.case)), key=len, reverse=True):
+        for row in own:
+            cells[row.path][row.case] = cell(row)
+    return cells
 
 
-def _table(cases: Sequence[str], columns: Sequence[_Column]) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0), pad_edge=False, show_edge=False)
-    table.add_column("case", overflow="fold")
-    for column in columns:
-        table.add_column(Text(column.heading), justify="right", no_wrap=True)
-    for _, group in groupby(cases, lambda case: wording.group_and_name(case)[0]):
-        for case in group:
-            table.add_row(Text(wording.group_and_name(case)[1]), *(c.cells.get(case, "") for c in columns))
-        table.add_section()
-    return table
+def _cases(rows: Sequence[Row]) -> list[str]:
+    return list(dict.fromkeys(row.case for row in rows))
+
+
+def _print_overheads(run: Run, rows: Sequence[Row], unit: float, console: Console) -> None:
+    """Leaves out the cases and paths that were skipped altogether, which the footnotes name."""
+    tried = [row for row in rows if row.status != "skipped"]
+    cases, paths = _cases(tried), {row.path for row in tried}
+    rows = [row for row in rows if row.case in cases and row.path in paths]
+    if not rows:
+        return
+    name = "Nanoseconds" if unit == 1 else "Milliseconds in a fresh process"
+    console.print(f"{name}: the driver's time, then what each path adds, ± its 95% interval.\n")
+    resolutions = {control.case: control.resolution for control in run.controls if control.case in cases}
+    cells = _cells(rows, lambda row: _cell(row, resolutions.get(row.case, 0), unit))
+    for row in rows:
+        if row.reason == CANNOT_EXPRESS:
+            del cells[row.path][row.case]
+    shown = {
+        case: Text("±" + wording.nanoseconds(max(value / unit, 0.1)), "dim")
+        for case, value in resolutions.items()
+    }
+    first = {DRIVER: cells.pop(DRIVER, {}), "resolution": shown}
+    grid.print_grid(cases, {name: column for name, column in (first | cells).items() if column}, console)
+
+
+def _print_over_packed(rows: Sequence[Row], console: Console) -> None:
+    """A path that makes the faster call must not look free."""
+    packing = [row for row in rows if row.overhead_over_packed and PACKED_LAUNCH_NOTE in (row.note or "")]
+    if packing:
+        console.print("What the paths that pass one packed buffer add to driver-packed, which does too:\n")
+        cells = _cells(
+            packing,
+            lambda row: Text(wording.with_interval(row.overhead_over_packed or Estimate(0, 0, 0)) + "*"),
+        )
+        grid.print_grid(_cases(packing), cells, console)
+
+
+def _print_distributions(rows: Sequence[Row], console: Console) -> None:
+    timed = [(row, row.distribution) for row in rows if row.distribution and row.case.startswith("latency.")]
+    if timed:
+        console.print("Single calls in nanoseconds, timer included. `timer` is a call that does nothing.\n")
+    for case, own in groupby(timed, lambda pair: pair[0].case):
+        table = grid.new_table(case, ["p50", "p99", "p99.9", "timer", "calls"])
+        for row, found in own:
+            numbers = (found.p50, found.p99, found.p999, found.timer, found.calls)
+            table.add_row(
+                Text(wording.printable(row.path) + _mark(row)),
+                *("too few" if number is None else f"{number:,.0f}" for number in numbers),
+            )
+        console.print(table, "", sep="")
+
+
+def _print_rates(run: Run, console: Console) -> None:
+    if rates := [row for row in run.results if row.per_second]:
+        console.print("Launches a second:\n")
+        grid.print_grid(
+            _cases(rates), _cells(rates, lambda row: Text(f"{row.per_second:,.0f}{_mark(row)}")), console
+        )
+    if run.break_even:
+        sizes = (f"{each.path} {each.nodes or 'never'}" for each in run.break_even)
+        console.print(
+            Text(wording.printable(f"Kernels from which a graph beats plain launches: {', '.join(sizes)}.\n"))
+        )
 
 
 def _footnotes(run: Run) -> Iterator[Text]:
     notes: dict[str, dict[str, None]] = defaultdict(dict)
     arguments: dict[str, dict[str, None]] = defaultdict(dict)
-    failures: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+    failures: dict[tuple[str, str], list[Row]] = defaultdict(list)
     for row in run.results:
         if row.note:
             notes[row.note][row.path] = None
         if row.argument:
             arguments[row.argument][row.path] = None
-        if row.status != "ok":
-            failures[row.status, row.path, row.reason or ""].append(row.case)
+        if row.status != "ok" and row.reason != CANNOT_EXPRESS:
+            failures[row.status, row.reason or ""].append(row)
 
     def line(text: str, style: str = "dim") -> Text:
         return Text(wording.printable(text), style)
 
-    for note, paths in notes.items():
-        yield line(f"* {', '.join(paths)}: {note}.")
+    yield line("resolution: driver against a copy of itself. Smaller overheads are noise.")
+    yield line("An empty cell: the path does not have the case.")
+    if len(notes) > _MOST_NOTES:
+        yield line("* makes other driver calls than the baseline; `launchbench explain CASE` shows them.")
+    else:
+        yield from (line(f"* {', '.join(paths)}: {note}.") for note, paths in notes.items())
     if len(arguments) > 1:
         yield line(
             "Arguments: " + "; ".join(f"{kind} ({', '.join(p)})" for kind, p in arguments.items()) + "."
         )
-    for (status, path, reason), cases in failures.items():
+    for (status, reason), rows in failures.items():
+        paths, cases = ", ".join(dict.fromkeys(row.path for row in rows)), _cases(rows)
         which = ", ".join(cases) if len(cases) <= 3 else f"{len(cases)} cases"
-        yield line(f"{status}: {path}, {which}: {reason}", "red" if status == "error" else "yellow")
+        yield line(f"{status}: {paths}; {which}: {reason}", "red" if status == "error" else "yellow")
     for source in run.environment.noise:
         yield line(f"noise: {source}")
-
-
-def _print_over_packed(run: Run, room: int, console: Console) -> None:
-    """A path that makes the faster call must not look free."""
-    rows = [(row, row.overhead_over_packed) for row in run.results if row.note and row.overhead_over_packed]
-    cells: dict[str, dict[str, Text]] = defaultdict(dict)
-    for row, estimate in rows:
-        cells[row.path][row.case] = Text(wording.with_interval(estimate))
-    if rows:
-        console.print("What the paths marked * add to driver-packed, which makes the same faster call:\n")
-    for page in _pages([_Column(path, column) for path, column in cells.items()], room):
-        console.print(_table(list(dict.fromkeys(row.case for row, _ in rows)), page), "", sep="")
 
 
 def print_run(run: Run, console: Console) -> None:
@@ -101,28 +149,10 @@ def print_run(run: Run, console: Console) -> None:
         console.print(Text(wording.NULL_DRIVER, "bold yellow"))
     console.print(Text(wording.testbed(run.environment), "bold"))
     console.print(Text(wording.provenance(run), "dim"))
-    console.print("Nanoseconds: the driver's time, then what each path adds, ± its 95% interval.\n")
-
-    resolutions = {control.case: control.resolution for control in run.controls}
-    cells: dict[str, dict[str, Text]] = defaultdict(dict)
-    # The longest case comes first, so that a path which only some cases have keeps its place.
-    by_case = [list(rows) for _, rows in groupby(run.results, lambda row: row.case)]
-    for rows in sorted(by_case, key=len, reverse=True):
-        for row in rows:
-            cells[row.path][row.case] = _cell(row, resolutions.get(row.case, 0))
-    cases = list(dict.fromkeys(row.case for row in run.results))
-    columns = [_Column(path, column) for path, column in cells.items()]
-    if resolutions:
-        shown = {
-            case: Text("±" + wording.nanoseconds(max(value, 0.1)), "dim")
-            for case, value in resolutions.items()
-        }
-        columns.insert(int(DRIVER in cells), _Column("resolution", shown))
-    room = console.width - max((len(wording.group_and_name(case)[1]) for case in cases), default=0)
-    for page in _pages(columns, room):
-        console.print(_table(cases, page), "", sep="")
-    _print_over_packed(run, room, console)
-
-    console.print(Text("resolution: driver against a copy of itself. Smaller overheads are noise.", "dim"))
+    _print_overheads(run, [row for row in run.results if not _is_startup(row)], 1, console)
+    _print_over_packed(run.results, console)
+    _print_distributions(run.results, console)
+    _print_rates(run, console)
+    _print_overheads(run, [row for row in run.results if _is_startup(row)], _MILLISECOND, console)
     for footnote in _footnotes(run):
         console.print(footnote)

@@ -1,21 +1,23 @@
 """Starting a worker process and reading its events."""
 
+import itertools
 import os
 import select
 import signal
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import launchbench_worker
 from launchbench import suite
-from launchbench_worker.protocol import Event, Failed, Job, decode
+from launchbench_worker.protocol import Command, Event, Failed, Job, Working, decode, encode
 
 _ENTRY_POINT = Path(launchbench_worker.__file__).with_name("__main__.py")
 _EXIT_SECONDS = 5
+_numbers = itertools.count()
 
 
 def worker_environment(*, null_driver: bool) -> dict[str, str]:
@@ -37,22 +39,46 @@ class Worker:
         self._timeout = timeout
         self._unread = b""
 
-    def next_event(self) -> Event:
-        """Wait for the next event. A crash or a time-out comes back as Failed."""
+    def _signal(self, number: int) -> None:
+        with suppress(ProcessLookupError):
+            os.killpg(self._process.pid, number)
+
+    def kill(self) -> None:
+        self._signal(signal.SIGKILL)
+
+    def pause(self) -> None:
+        """Stop it with all its threads, so that nothing of it runs while another measures."""
+        self._signal(signal.SIGSTOP)
+
+    def send(self, command: Command) -> None:
+        """Also ends a pause. If the worker has died, the next event says so."""
+        assert self._process.stdin is not None
+        self._signal(signal.SIGCONT)
+        with suppress(BrokenPipeError):
+            self._process.stdin.write(encode(command))
+
+    def _next_line(self) -> Event | None:
         deadline = time.monotonic() + self._timeout
         while b"\n" not in self._unread:
             if not select.select([self._pipe], [], [], max(deadline - time.monotonic(), 0))[0]:
-                self._process.kill()
+                self.kill()
                 return Failed("error", f"the worker timed out after {self._timeout:g} s")
             if not (chunk := os.read(self._pipe, 1 << 16)):
                 return Failed("error", self._describe_death())
             self._unread += chunk
         line, _, self._unread = self._unread.partition(b"\n")
-        try:
-            return decode(line)
-        except (ValueError, KeyError, TypeError):
-            # Printed while the interpreter started, before the worker took standard output for itself.
-            return self.next_event()
+        with suppress(ValueError, KeyError, TypeError):
+            event = decode(line)
+            if isinstance(event, Event) and not isinstance(event, Working):
+                return event
+        # Or else it was printed before the worker took standard output for itself.
+        return None
+
+    def next_event(self) -> Event:
+        """Wait for the next event. A crash or a time-out comes back as Failed."""
+        while (event := self._next_line()) is None:
+            pass
+        return event
 
     def wait_for_exit(self) -> None:
         with suppress(subprocess.TimeoutExpired):
@@ -70,25 +96,32 @@ class Worker:
 
 
 @contextmanager
-def start(job: Job, *, null_driver: bool, timeout: float) -> Iterator[Worker]:
-    """Run a worker. On leaving, neither it nor anything that it started is left."""
-    job_file, log = Path(job.scratch_dir, "job.json"), Path(job.scratch_dir, "worker.log")
+def start(
+    job: Job,
+    *,
+    null_driver: bool,
+    timeout: float,
+    imports: Sequence[str] = (),
+    variables: Mapping[str, str] | None = None,
+) -> Iterator[Worker]:
+    """Run a worker, which first times its `imports`. On leaving, neither it nor anything that it started is left."""
+    stem = f"worker-{next(_numbers)}"
+    job_file, log = Path(job.scratch_dir, f"{stem}.json"), Path(job.scratch_dir, f"{stem}.log")
     job_file.write_text(job.to_json(), encoding="utf-8")
     with (
         log.open("wb") as errors,
         subprocess.Popen(
-            [sys.executable, "-P", _ENTRY_POINT, job_file],
-            stdin=subprocess.DEVNULL,
+            [sys.executable, "-P", _ENTRY_POINT, job_file, *imports],
+            bufsize=0,
+            stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=errors,
-            env=worker_environment(null_driver=null_driver),
+            env={**worker_environment(null_driver=null_driver), **(variables or {})},
             start_new_session=True,
         ) as process,
     ):
+        worker = Worker(process, log, timeout)
         try:
-            worker = Worker(process, log, timeout)
             yield worker
-            worker.wait_for_exit()
         finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+            worker.kill()

@@ -1,6 +1,5 @@
 #include "culite/culite.hpp"
 #include "culite_path/path.hpp"
-#include "support/registry.hpp"
 
 namespace launchbench {
 namespace {
@@ -52,7 +51,7 @@ std::uint64_t device_primary_ctx_retain(std::size_t count) {
 }
 
 void add(const char* name, std::uint64_t (*loop)(std::size_t)) {
-  find_case(name).paths.push_back({"culite", [loop] { return Operation{loop}; }});
+  add_culite_path(name, [loop](CUstream) { return Operation{loop}; });
 }
 
 }  // namespace

@@ -1,9 +1,4 @@
-#include <stdexcept>
-#include <string>
-
-#include "support/raw_driver.hpp"
-#include "support/registry.hpp"
-#include "support/testbed.hpp"
+#include "driver/path.hpp"
 
 namespace launchbench {
 namespace {
@@ -58,17 +53,9 @@ std::uint64_t device_primary_ctx_retain(std::size_t count) {
   return reinterpret_cast<std::uintptr_t>(context);
 }
 
-void expect_equal(std::uint64_t actual, std::uint64_t expected) {
-  if (actual != expected) {
-    throw std::runtime_error("wrong effect: got " + std::to_string(actual) + ", not " +
-                             std::to_string(expected));
-  }
-}
-
 /// Every path must return what the driver does.
 Case& add(const char* name, std::uint64_t (*loop)(std::size_t)) {
-  Case& which = find_case(name);
-  which.paths.push_back({"driver", [loop] { return Operation{loop}; }});
+  Case& which = add_driver_path(name, [loop](CUstream) { return Operation{loop}; });
   which.verify = [loop](const Operation& operation) { expect_equal(operation.run(1), loop(1)); };
   return which;
 }

@@ -1,112 +1,91 @@
-#include <memory>
-
-#include "support/launch_case.hpp"
-#include "support/raw_driver.hpp"
-#include "support/testbed.hpp"
+#include "driver/path.hpp"
+#include "support/inputs.hpp"
+#include "support/launch_loop.hpp"
 
 namespace launchbench {
 namespace {
 
-/// A loaded kernel and its two sets of arguments.
-template <class Launch>
-struct Fixture {
-  explicit Fixture(const Launch& launch) {
-    CHECKED(cuModuleLoadData, &loaded, kernels().cubin.data());
-    CHECKED(cuModuleGetFunction, &function, loaded, launch.kernel);
-    if constexpr (Launch::takes_pointers) {
-      for (auto& set : sets) {
-        for (auto& pointer : set) {
-          CHECKED(cuMemAlloc, &allocations.emplace_back(), sizeof(int));
-          pointer = reinterpret_cast<int*>(allocations.back());
-        }
-      }
+/// A loaded kernel, and the two calls that can launch it.
+class Launcher {
+ public:
+  Launcher(const char* kernel, Attribute attribute, CUstream stream)
+      : kernel_(kernels().cubin, kernel), stream_(stream), extended_(attribute != Attribute::none) {
+    if (attribute == Attribute::priority) {
+      attribute_.id = CU_LAUNCH_ATTRIBUTE_PRIORITY;
+      attribute_.value.priority = inputs::priority;
+    } else if (attribute == Attribute::cooperative) {
+      attribute_.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
+      attribute_.value.cooperative = 1;
+    } else if (attribute == Attribute::cluster) {
+      attribute_.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+      attribute_.value.clusterDim = {1, 1, 1};
+    } else {
+      attribute_.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+      attribute_.value.programmaticStreamSerializationAllowed = 1;
     }
   }
-  Fixture(const Fixture&) = delete;
-  Fixture& operator=(const Fixture&) = delete;
-  ~Fixture() {
-    for (const CUdeviceptr address : allocations) driver.cuMemFree(address);
-    driver.cuModuleUnload(loaded);
+
+  void operator()(void** parameters, void** extra) {
+    if (extended_) {
+      const CUlaunchConfig config{1, 1, 1, 1, 1, 1, 0, stream_, &attribute_, 1};
+      check(launch_ex_(&config, kernel_.function, parameters, extra), "cuLaunchKernelEx");
+    } else {
+      check(launch_(kernel_.function, 1, 1, 1, 1, 1, 1, 0, stream_, parameters, extra), "cuLaunchKernel");
+    }
   }
 
-  void launch(void** parameters, void** extra) const {
-    check(launch_kernel(function, 1, 1, 1, 1, 1, 1, 0, stream, parameters, extra), "cuLaunchKernel");
-  }
-
-  const RawDriver& driver = raw_driver();
-  PFN_cuLaunchKernel_v4000 launch_kernel = driver.cuLaunchKernel;
-  CUstream stream = testbed().stream;
-  CUmodule loaded = nullptr;
-  CUfunction function = nullptr;
-  std::vector<CUdeviceptr> allocations;
-  alignas(64) std::array<typename Launch::Set, 2> sets = Launch::values();
-};
-
-/// The `driver` path: an array of pointers to the arguments.
-template <class Launch>
-struct KernelParams {
-  void prepare(typename Launch::Set& set) {
-    for (std::size_t i = 0; i != Launch::count; ++i) parameters[i] = static_cast<void*>(&set[i]);
-  }
-  void launch(const Fixture<Launch>& fixture) {
-    fixture.launch(Launch::count == 0 ? nullptr : parameters.data(), nullptr);
-  }
-
-  alignas(64) std::array<void*, Launch::count> parameters;
+ private:
+  PFN_cuLaunchKernel_v4000 launch_ = raw_driver().cuLaunchKernel;
+  PFN_cuLaunchKernelEx_v11060 launch_ex_ = raw_driver().cuLaunchKernelEx;
+  LoadedKernel kernel_;
+  CUstream stream_;
+  bool extended_;
+  CUlaunchAttribute attribute_{};
 };
 
 /// The `driver-packed` path: the arguments copied into one buffer.
 template <class Launch>
 struct PackedBuffer {
   void prepare(const typename Launch::Set& set) { buffer = set; }
-  void launch(const Fixture<Launch>& fixture) {
+  void launch(Launcher& launcher) {
     std::size_t size = sizeof buffer;
     std::array<void*, 5> extra{CU_LAUNCH_PARAM_BUFFER_POINTER, &buffer, CU_LAUNCH_PARAM_BUFFER_SIZE, &size,
                                CU_LAUNCH_PARAM_END};
-    fixture.launch(nullptr, Launch::count == 0 ? nullptr : extra.data());
+    launcher(nullptr, Launch::count == 0 ? nullptr : extra.data());
   }
 
   alignas(64) typename Launch::Set buffer;
 };
 
 template <template <class> class Route, class Launch>
-Operation make(const Launch& launch) {
-  const auto fixture = std::make_shared<Fixture<Launch>>(launch);
-  if (Launch::pre_packed) {
-    const auto route = std::make_shared<Route<Launch>>();
-    route->prepare(fixture->sets[0]);
-    return {[fixture, route](std::size_t count) {
-              for (std::size_t i = 0; i < count; ++i) route->launch(*fixture);
-              return std::uint64_t{0};
-            },
-            fixture->allocations};
+Operation make(const Launch& launch, CUstream stream) {
+  if (launch.attribute == Attribute::cluster || launch.attribute == Attribute::programmatic) {
+    require_capability(9);
   }
-  return {[fixture](std::size_t count) {
-            Route<Launch> route;
-            for (std::size_t i = 0; i < count; ++i) {
-              route.prepare(fixture->sets[i % 2]);
-              route.launch(*fixture);
-            }
-            return std::uint64_t{0};
-          },
-          fixture->allocations};
+  if (sizeof(typename Launch::Set) > 4096) require_capability(7);
+  return launch_loop<Route, Launch>(Launcher(launch.kernel, launch.attribute, stream));
 }
 
 }  // namespace
 
 void add_driver_launch() {
   for_each_launch_case([]<class Launch>(Launch launch) {
-    Case& which = find_case(launch.name);
-    if constexpr (!Launch::takes_pointers) {
-      const auto sets = Launch::values();
-      const auto bytes = std::as_bytes(std::span(sets));
-      which.arguments.assign(bytes.begin(), bytes.end());
+    Case& which =
+        add_driver_path(launch.name, [launch](CUstream on) { return make<KernelParams>(launch, on); });
+    if (which.timing == Timing::batch) {
+      add_path(launch.name, "driver-packed",
+               [launch](CUstream on) { return make<PackedBuffer>(launch, on); });
     }
-    which.verify = [launch, &which](const Operation& operation) {
-      verify_launch(operation, launch.kernel, Launch::pre_packed, which.arguments);
+    which.arguments = [] {
+      const typename Launch::Sets sets;
+      const auto* const first = reinterpret_cast<const std::byte*>(sets.data());
+      return std::vector(first, first + (2 * Launch::count * sizeof(typename Launch::Argument)));
     };
-    which.paths.push_back({"driver", [launch] { return make<KernelParams>(launch); }});
-    which.paths.push_back({"driver-packed", [launch] { return make<PackedBuffer>(launch); }});
+    which.verify = [launch, &which](const Operation& operation) {
+      const auto values =
+          std::is_pointer_v<typename Launch::Argument> ? std::vector<std::byte>() : which.arguments();
+      verify_launch(operation, {launch.kernel, launch.attribute, Launch::pre_packed, Launch::count, values});
+    };
   });
 }
 

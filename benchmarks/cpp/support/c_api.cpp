@@ -1,5 +1,5 @@
-// The baseline as a worker sees it through ctypes. A function that fails returns a negative
-// number, and leaves its message for lb_error.
+// The baseline as a worker sees it through ctypes. A function that fails returns -1, or -2 for
+// what is unsupported, and leaves its message for lb_error.
 #include <algorithm>
 #include <exception>
 #include <stdexcept>
@@ -8,12 +8,14 @@
 #include "culite/libraries.hpp"
 #include "support/raw_driver.hpp"
 #include "support/registry.hpp"
+#include "support/startup.hpp"
 #include "support/testbed.hpp"
+#include "support/timing.hpp"
 
 namespace launchbench {
 namespace {
 
-std::string last_error;
+thread_local std::string last_error;
 
 template <class Body>
 std::int64_t attempt(const Body& body) noexcept {
@@ -24,6 +26,9 @@ std::int64_t attempt(const Body& body) noexcept {
     } else {
       return static_cast<std::int64_t>(body());
     }
+  } catch (const Unsupported& reason) {
+    last_error = reason.what();
+    return -2;
   } catch (const std::exception& error) {
     last_error = error.what();
     return -1;
@@ -36,8 +41,6 @@ using Sink = void (*)(const char* name, const void* bytes, std::size_t size);
 void send(const std::map<std::string, std::string>& items, Sink sink) {
   for (const auto& [name, value] : items) sink(name.c_str(), value.data(), value.size());
 }
-
-std::uintptr_t as_integer(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
 
 }  // namespace
 
@@ -57,23 +60,32 @@ LB_API std::int64_t lb_describe_nvrtc(Sink sink) {
   return attempt([&] { send(describe_nvrtc(), sink); });
 }
 
-LB_API std::int64_t lb_compile_kernels(Sink sink) {
-  return attempt([&] { send({{"cubin", kernels().cubin}, {"ptx", kernels().ptx}}, sink); });
+LB_API std::int64_t lb_describe_cupti(Sink sink) {
+  return attempt([&] { send(describe_cupti(), sink); });
 }
 
-LB_API std::int64_t lb_use_kernels(const char* cubin, std::size_t size, const char* ptx) {
-  return attempt([&] { use_kernels({{cubin, size}, ptx}); });
+LB_API std::int64_t lb_compile_kernels(Sink sink) {
+  return attempt([&] {
+    send({{"cubin", kernels().cubin}, {"ptx", kernels().ptx}, {"empty_cubin", kernels().empty_cubin}}, sink);
+  });
+}
+
+LB_API std::int64_t lb_use_kernels(const char* cubin, std::size_t size, const char* ptx,
+                                   const char* empty_cubin, std::size_t empty_size) {
+  return attempt([&] { use_kernels({{cubin, size}, ptx, {empty_cubin, empty_size}}); });
 }
 
 LB_API std::int64_t lb_context() {
   return attempt([] { return as_integer(testbed().context); });
 }
 
-LB_API std::int64_t lb_stream() {
-  return attempt([] { return as_integer(testbed().stream); });
+LB_API std::int64_t lb_stream(std::size_t thread) {
+  return attempt([&] { return as_integer(stream_of_thread(thread)); });
 }
 
-LB_API std::int64_t lb_drain() { return attempt(drain); }
+LB_API std::int64_t lb_drain(std::size_t thread) {
+  return attempt([&] { drain(thread); });
+}
 
 /// The memory lasts until the process ends.
 LB_API std::int64_t lb_allocate(std::size_t bytes) {
@@ -86,42 +98,67 @@ LB_API std::int64_t lb_allocate(std::size_t bytes) {
 
 LB_API std::int64_t lb_arguments(const char* name, Sink sink) {
   return attempt([&] {
-    const auto& arguments = find_case(name).arguments;
+    const Case& origin = origin_of(find_case(name));
+    const auto arguments = origin.arguments ? origin.arguments() : std::vector<std::byte>();
     sink("arguments", arguments.data(), arguments.size());
   });
 }
 
 /// Checks the effect of an operation in another language. `run` returns a negative number if it fails.
 LB_API std::int64_t lb_verify(const char* name, std::int64_t (*run)(std::size_t), const CUdeviceptr* pointers,
-                              std::size_t count) {
+                              std::size_t count, std::size_t own_kernel) {
   const auto checked_run = [run](std::size_t times) {
     const std::int64_t result = run(times);
     if (result < 0) throw std::runtime_error("the operation failed");
     return static_cast<std::uint64_t>(result);
   };
-  return attempt([&] { find_case(name).verify({checked_run, {pointers, pointers + count}}); });
+  return attempt(
+      [&] { verify(find_case(name), {checked_run, {pointers, pointers + count}, own_kernel != 0}); });
 }
 
-/// Returns an operation for lb_time and lb_destroy.
+/// Returns what lb_time, lb_run and lb_destroy take. A null path gives the empty loop.
 LB_API std::int64_t lb_prepare(const char* name, const char* path) {
-  return attempt([&] { return as_integer(new Operation(prepare(find_case(name), path))); });
+  return attempt([&] {
+    const Case& which = find_case(name);
+    return as_integer(new Prepared(path == nullptr ? prepare_empty(which) : prepare(which, path)));
+  });
 }
 
-/// Returns the operation that does nothing, whose time is that of the loop and the timer.
-LB_API std::int64_t lb_prepare_empty() {
-  const auto loop = [](std::size_t count) {
-    for (std::size_t i = 0; i < count; ++i) asm volatile("");
-    return std::uint64_t{0};
-  };
-  return attempt([&] { return as_integer(new Operation{loop}); });
+LB_API std::int64_t lb_time(const Prepared* prepared, std::int64_t* calls, std::size_t count) {
+  return attempt([&] { return time_round(*prepared, {calls, count}); });
 }
 
-LB_API std::int64_t lb_time(const Operation* operation, std::size_t count) {
-  return attempt([&] { return time_batch(*operation, count); });
+/// Does the operation and nothing else, so that its driver calls can be counted.
+LB_API std::int64_t lb_run(const Prepared* prepared, std::size_t count) {
+  return attempt([&] { prepared->operations.front().run(count); });
 }
 
-LB_API std::int64_t lb_destroy(const Operation* operation) {
-  return attempt([&] { delete operation; });
+LB_API std::int64_t lb_destroy(const Prepared* prepared) {
+  return attempt([&] { delete prepared; });
 }
+
+LB_API std::int64_t lb_reset_signal() { return attempt(reset_signal); }
+
+LB_API std::int64_t lb_wait_for_signal() { return attempt(wait_for_signal); }
+
+LB_API std::int64_t lb_use_cores(const int* cores, std::size_t count) {
+  return attempt([&] { use_cores({cores, cores + count}); });
+}
+
+LB_API std::int64_t lb_enter_thread(std::size_t thread) {
+  return attempt([&] { enter_thread(thread); });
+}
+
+LB_API std::int64_t lb_time_startup(const char* path, const char* cache_folder, std::size_t cached,
+                                    Sink sink) {
+  return attempt([&] {
+    for (const auto& [step, time] : time_startup(path, cache_folder, cached != 0)) {
+      send({{step, std::to_string(time)}}, sink);
+    }
+  });
+}
+
+/// Calls a function that adds a path, such as lb_add_culite.
+LB_API std::int64_t lb_add_path(void (*add)()) { return attempt(add); }
 
 }  // namespace launchbench

@@ -5,10 +5,10 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <type_traits>
 
-#include "support/registry.hpp"
+#include "support/testbed.hpp"
+#include "support/timing.hpp"
 
 namespace launchbench {
 
@@ -16,13 +16,20 @@ namespace launchbench {
 namespace types {
 using pointer = int*;
 using tensor = pointer;
+using cupy_array = pointer;
 using boolean = bool;
 using int8 = std::int8_t;
 using int32 = std::int32_t;
 using int64 = std::int64_t;
 using float64 = double;
 using struct2048 = std::array<std::uint8_t, 2048>;
+using struct32000 = std::array<std::uint8_t, 32000>;
+/// The address of the signal. A type of its own, as int64 is `long`.
+using flag = long long;
 }  // namespace types
+
+/// What makes a launch go through cuLaunchKernelEx.
+enum class Attribute : std::uint8_t { none, priority, cooperative, cluster, programmatic };
 
 /// A launch of `kernel`, which takes `Count` arguments of type `T`, on a 1x1x1 grid and block.
 /// Launches alternate two sets of arguments, unless the first was packed before the loop.
@@ -32,24 +39,35 @@ struct LaunchCase {
   using Set = std::array<T, Count>;
   static constexpr std::size_t count = Count;
   static constexpr bool pre_packed = PrePacked;
-  static constexpr bool takes_pointers = std::is_pointer_v<T>;
 
   const char* name;
   const char* kernel;
+  Attribute attribute;
 
-  /// The arguments where they are values. Each differs between the sets.
-  static std::array<Set, 2> values() {
-    std::array<Set, 2> sets{};
-    for (std::size_t i = 0; i != Count; ++i) {
-      sets[0][i] = value(i);
-      sets[1][i] = value(i + 1);
+  /// Both sets, on cache lines of their own. Each value differs between the sets.
+  struct alignas(64) Sets : std::array<Set, 2> {
+    Sets() : std::array<Set, 2>{} {
+      for (std::size_t i = 0; i != Count; ++i) {
+        (*this)[0][i] = value(i);
+        (*this)[1][i] = value(i + (std::is_pointer_v<T> ? Count : 1));
+      }
     }
-    return sets;
+  };
+
+  /// For Operation::pointers.
+  static std::vector<CUdeviceptr> pointers() {
+    std::vector<CUdeviceptr> all(std::is_pointer_v<T> ? 2 * Count : 0);
+    for (std::size_t i = 0; i < all.size(); ++i) all[i] = argument_address(i);
+    return all;
   }
 
  private:
   static T value(std::size_t n) {
-    if constexpr (std::is_same_v<T, types::boolean>) {
+    if constexpr (std::is_pointer_v<T>) {
+      return reinterpret_cast<T>(argument_address(n));
+    } else if constexpr (std::is_same_v<T, types::flag>) {
+      return static_cast<T>(signal_address());
+    } else if constexpr (std::is_same_v<T, types::boolean>) {
       return n % 2 == 1;
     } else if constexpr (std::is_same_v<T, types::int8>) {
       return static_cast<T>(n % 128);
@@ -57,12 +75,10 @@ struct LaunchCase {
       return static_cast<T>((std::size_t{1} << 62U) + n);
     } else if constexpr (std::is_arithmetic_v<T>) {
       return static_cast<T>(1000.5 + static_cast<double>(n));
-    } else if constexpr (std::is_same_v<T, types::struct2048>) {
+    } else {
       T bytes{};
       for (auto& byte : bytes) byte = static_cast<std::uint8_t>(n++ % 251);
       return bytes;
-    } else {
-      return nullptr;
     }
   }
 };
@@ -71,10 +87,5 @@ template <class Visit>
 void for_each_launch_case(const Visit& visit) {
 #include "launch_cases.inc"
 }
-
-/// Checks the launches of any path: that two operations put exactly the expected kernel, shape and
-/// argument bytes into the stream, and on a GPU that the kernel's store arrives.
-void verify_launch(const Operation& operation, const char* kernel, bool pre_packed,
-                   std::span<const std::byte> values);
 
 }  // namespace launchbench

@@ -25,6 +25,7 @@ const RawDriver& raw_driver() {
   driver.name = reinterpret_cast<PFN_##name##_v##version>(find(#name, version));
     LAUNCHBENCH_DRIVER_ENTRIES(LAUNCHBENCH_BIND)
 #undef LAUNCHBENCH_BIND
+    driver.cuGetProcAddress_v2 = get;
     driver.is_null = library.find("nullDriverCalls") != nullptr;
     driver.path = library.path();
     return driver;

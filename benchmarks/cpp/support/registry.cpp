@@ -1,11 +1,29 @@
 #include "support/registry.hpp"
 
-#include <chrono>
-#include <stdexcept>
-
+#include "driver/path.hpp"
+#include "support/raw_driver.hpp"
 #include "support/testbed.hpp"
 
 namespace launchbench {
+namespace {
+
+constexpr std::string_view synchronize_case = "stream.stream_synchronize";
+
+Operation make(const Case& which, std::string_view path, CUstream stream) {
+  for (const Path& candidate : which.paths) {
+    if (candidate.name == path) return candidate.make(stream);
+  }
+  throw Unsupported("this build has no " + std::string(path) + " path for the case");
+}
+
+Operation then(Operation first, std::size_t times, Operation second) {
+  return repeat([first = std::move(first), times, second = std::move(second)] {
+    first.run(times);
+    second.run(1);
+  });
+}
+
+}  // namespace
 
 std::vector<Case>& cases() {
   static std::vector<Case> all;
@@ -13,8 +31,7 @@ std::vector<Case>& cases() {
     all = {
 #include "cases.inc"
     };
-    add_driver_ctx_device();
-    add_driver_launch();
+    add_driver();
   }
   return all;
 }
@@ -26,25 +43,56 @@ Case& find_case(std::string_view name) {
   throw std::runtime_error("the catalogue has no case " + std::string(name));
 }
 
-Operation prepare(const Case& which, std::string_view path) {
-  testbed();
-  for (const Path& candidate : which.paths) {
-    if (candidate.name != path) continue;
-    Operation operation = candidate.make();
-    which.verify(operation);
-    return operation;
-  }
-  throw std::runtime_error(which.name + " has no path " + std::string(path));
+const Case& origin_of(const Case& which) { return which.like.empty() ? which : find_case(which.like); }
+
+Case& add_path(std::string_view name, const char* path, Make make) {
+  Case& which = find_case(name);
+  which.paths.push_back({path, std::move(make)});
+  return which;
 }
 
-std::int64_t time_batch(const Operation& operation, std::size_t count) {
-  using Clock = std::chrono::steady_clock;
-  operation.run(count / 16);
-  const auto start = Clock::now();
-  operation.run(count);
-  const auto end = Clock::now();
+void add_graph_paths(const char* path, const GraphMakers& makers) {
+  const std::map<std::string, GraphMakers::Maker> by_method{{"graph_launch", makers.launch},
+                                                            {"graph_capture", makers.capture},
+                                                            {"graph_instantiate", makers.instantiate},
+                                                            {"graph_update_node", makers.update_node}};
+  for (Case& which : cases()) {
+    if (which.nodes == 0) continue;
+    const auto make = by_method.at(which.method);
+    which.paths.push_back(
+        {path, [make, nodes = which.nodes](CUstream stream) { return make(stream, nodes); }});
+  }
+}
+
+void verify(const Case& which, const Operation& operation) {
+  if (const Case& origin = origin_of(which); origin.verify) {
+    origin.verify(operation);
+  } else {
+    operation.run(1);
+  }
   drain();
-  return std::chrono::nanoseconds(end - start).count();
+}
+
+Prepared prepare(const Case& which, std::string_view path) {
+  CUstream stream = testbed().stream;
+  if (which.needs_gpu && raw_driver().is_null) throw Unsupported("the null driver runs no kernels");
+  Operation operation = make(origin_of(which), path, stream);
+  verify(which, operation);
+  if (which.synchronize) {
+    operation = then(std::move(operation), which.repeat, make(find_case(synchronize_case), path, stream));
+  }
+  Prepared prepared{which.timing, {std::move(operation)}};
+  for (std::size_t thread = 1; thread < which.threads; ++thread) {
+    prepared.operations.push_back(make(origin_of(which), path, stream_of_thread(thread)));
+  }
+  return prepared;
+}
+
+Prepared prepare_empty(const Case& which) {
+  const Operation nothing = repeat([] { asm volatile(""); });
+  const bool whole = which.timing == Timing::batch || which.timing == Timing::threads;
+  return {whole ? Timing::batch : Timing::calls,
+          {which.synchronize ? then(nothing, which.repeat, nothing) : nothing}};
 }
 
 }  // namespace launchbench

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cuda.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -10,32 +8,45 @@
 #include <vector>
 
 #include "support/export.hpp"
+#include "support/operation.hpp"
 
 namespace launchbench {
 
-/// One case on one path, set up and ready. It owns what it needs through the captures of `run`.
-struct Operation {
-  /// Does the operation `count` times, checking every status, and returns the last result if it
-  /// has one. The paired sampler and Google Benchmark both time this one function.
-  std::function<std::uint64_t(std::size_t count)> run;
-  /// The device pointers of both argument sets, for the check of the effect.
-  std::vector<CUdeviceptr> pointers;
-};
+/// How a batch is timed. The worker's catalogue.py describes these, and the members of Case.
+enum class Timing : std::uint8_t { batch, calls, idle, signal, sustained, threads, process };
+
+/// Sets an operation up to work on a stream.
+using Make = std::function<Operation(CUstream)>;
 
 struct Path {
   std::string name;
-  std::function<Operation()> make;
+  Make make;
 };
 
 struct Case {
   std::string name;
-  /// Operations in one timing: long beside the timer, and short of the launch queue.
   std::size_t batch;
-  /// Runs an operation of any path or language, and throws unless it had the case's effect.
+  Timing timing;
+  std::string like;
+  std::string method;
+  std::size_t nodes;
+  std::size_t repeat;
+  std::size_t threads;
+  bool synchronize;
+  bool needs_gpu;
+  std::vector<std::string> native_paths;
+  /// Runs an operation of any path or language, and throws unless it had the case's effect. Without
+  /// one, the operation leaves nothing behind to look at, and only its statuses are checked.
   std::function<void(const Operation&)> verify;
-  /// Both sets of a launch case's arguments, packed; empty where they are pointers.
-  std::vector<std::byte> arguments;
+  /// Both sets of a launch case's arguments, packed.
+  std::function<std::vector<std::byte>()> arguments;
   std::vector<Path> paths;
+};
+
+/// What a round times: one operation, or one for each thread.
+struct Prepared {
+  Timing timing;
+  std::vector<Operation> operations;
 };
 
 // All of these throw std::runtime_error.
@@ -44,15 +55,28 @@ struct Case {
 LAUNCHBENCH_EXPORT std::vector<Case>& cases();
 LAUNCHBENCH_EXPORT Case& find_case(std::string_view name);
 
+/// The case whose operation, paths and check `which` uses: itself, or the one that it is like.
+LAUNCHBENCH_EXPORT const Case& origin_of(const Case& which);
+
+LAUNCHBENCH_EXPORT Case& add_path(std::string_view name, const char* path, Make make);
+
+/// A path's operations on a graph of `nodes` kernels, each of which serves every case with that method.
+struct GraphMakers {
+  using Maker = Operation (*)(CUstream, std::size_t nodes);
+  Maker launch;
+  Maker capture;
+  Maker instantiate;
+  Maker update_node;
+};
+LAUNCHBENCH_EXPORT void add_graph_paths(const char* path, const GraphMakers& makers);
+
+/// Runs the case's check on an operation of testbed().stream.
+void verify(const Case& which, const Operation& operation);
+
 /// Sets a path up and checks its effect.
-LAUNCHBENCH_EXPORT Operation prepare(const Case& which, std::string_view path);
+LAUNCHBENCH_EXPORT Prepared prepare(const Case& which, std::string_view path);
 
-/// Warms the caches with a few operations, and returns the nanoseconds that `count` more take.
-/// Then drains the stream, so that the queue never fills and a failed launch is never a timing.
-LAUNCHBENCH_EXPORT std::int64_t time_batch(const Operation& operation, std::size_t count);
-
-// Each group's file in driver/ has one of these, which gives its cases their check and baseline.
-void add_driver_ctx_device();
-void add_driver_launch();
+/// The same with no work in it, whose time is that of the loops and the timer.
+LAUNCHBENCH_EXPORT Prepared prepare_empty(const Case& which);
 
 }  // namespace launchbench

@@ -1,10 +1,17 @@
 #include "support/testbed.hpp"
 
+#include <dlfcn.h>
+
 #include <array>
+#include <cstdlib>
 #include <optional>
 
 #include "culite/compile.hpp"
+#include "culite/error.hpp"
 #include "culite/nvrtc.hpp"
+#include "shared_library.hpp"
+#include "support/inputs.hpp"
+#include "support/operation.hpp"
 #include "support/raw_driver.hpp"
 
 namespace launchbench {
@@ -33,11 +40,6 @@ int attribute(CUdevice_attribute which) {
   return value;
 }
 
-std::string architecture() {
-  return "sm_" + std::to_string(10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
-                                attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
-}
-
 }  // namespace
 
 const Testbed& testbed() {
@@ -55,16 +57,46 @@ const Testbed& testbed() {
 
 const Kernels& kernels() {
   if (!compiled_kernels) {
-    auto image = culite::compile_image(kernel_source,
-                                       {.name = "launch.cu", .architecture = architecture(), .cache = false});
-    compiled_kernels = Kernels{std::move(image.code), std::move(image.ptx)};
+    const culite::CompileOptions options{.name = "launch.cu", .architecture = architecture(), .cache = false};
+    auto image = culite::compile_image(kernel_source, options);
+    compiled_kernels = Kernels{std::move(image.code), std::move(image.ptx),
+                               culite::compile_image(inputs::empty_source, options).code};
   }
   return *compiled_kernels;
 }
 
 void use_kernels(Kernels compiled) { compiled_kernels = std::move(compiled); }
 
-void drain() { CHECKED(cuStreamSynchronize, testbed().stream); }
+CUstream stream_of_thread(std::size_t thread) {
+  static std::vector<CUstream> streams{testbed().stream};
+  while (streams.size() <= thread) CHECKED(cuStreamCreate, &streams.emplace_back(), CU_STREAM_NON_BLOCKING);
+  return streams[thread];
+}
+
+void drain(std::size_t thread) { CHECKED(cuStreamSynchronize, stream_of_thread(thread)); }
+
+CUdeviceptr argument_address(std::size_t index) {
+  constexpr std::size_t count = 1024;
+  constexpr std::size_t spacing = 512;
+  static const CUdeviceptr first = [] {
+    CUdeviceptr address = 0;
+    CHECKED(cuMemAlloc, &address, count * spacing);
+    return address;
+  }();
+  if (index >= count) throw std::runtime_error("a launch case has too many pointers");
+  return first + (index * spacing);
+}
+
+std::string architecture() {
+  return "sm_" + std::to_string(10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                                attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
+}
+
+void require_capability(int major) {
+  if (attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) < major) {
+    throw Unsupported("it needs compute capability " + dotted(major, 0));
+  }
+}
 
 std::map<std::string, std::string> describe_testbed() {
   std::array<char, 256> name{};
@@ -84,6 +116,35 @@ std::map<std::string, std::string> describe_testbed() {
           {"compiler", compiler_family},
           {"compiler_version", dotted(major, minor) + "." + std::to_string(patch)},
           {"compiler_flags", BUILD_FLAGS}};
+}
+
+void* open_cudart(int major) {
+  using culite::detail::SharedLibrary;
+  if (SharedLibrary::driver().find("nullDriverCalls") != nullptr) {
+    throw Unsupported("the CUDA runtime does not start on the null driver");
+  }
+  // The structs of one major release are not those of another.
+  const std::string wanted = "libcudart.so." + std::to_string(major);
+  try {
+    const std::string file = SharedLibrary::toolkit("cudart", "cuda_runtime").path();
+    if (file.find(wanted) != std::string::npos) return dlopen(file.c_str(), RTLD_NOW);
+  } catch (const culite::LibraryError&) {
+    throw Unsupported(wanted + " was not found");
+  }
+  throw Unsupported("another release of libcudart comes before " + wanted);
+}
+
+std::map<std::string, std::string> describe_cupti() {
+  // The toolkit's installer keeps CUPTI apart from the other libraries.
+  const char* const home = std::getenv("CUDA_HOME");
+  const std::string apart =
+      (home == nullptr ? "/usr/local/cuda" : home) + std::string("/extras/CUPTI/lib64/libcupti.so");
+  try {
+    return {{"cupti_library", culite::detail::SharedLibrary::toolkit("cupti", "cuda_cupti").path()}};
+  } catch (const culite::LibraryError&) {
+    if (dlopen(apart.c_str(), RTLD_NOW) == nullptr) throw;
+    return {{"cupti_library", apart}};
+  }
 }
 
 std::map<std::string, std::string> describe_nvrtc() {

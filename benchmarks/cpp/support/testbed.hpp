@@ -2,6 +2,7 @@
 
 #include <cuda.h>
 
+#include <cstddef>
 #include <map>
 #include <string>
 
@@ -21,6 +22,8 @@ struct Testbed {
 struct Kernels {
   std::string cubin;
   std::string ptx;
+  /// The empty kernel alone.
+  std::string empty_cubin;
 };
 
 // All of these throw std::runtime_error.
@@ -31,11 +34,29 @@ LAUNCHBENCH_EXPORT const Testbed& testbed();
 LAUNCHBENCH_EXPORT const Kernels& kernels();
 void use_kernels(Kernels compiled);
 
-/// Waits for the stream, which also brings out the failure of any launch in it.
-LAUNCHBENCH_EXPORT void drain();
+/// A non-blocking stream for each launching thread. That of thread 0 is testbed().stream.
+CUstream stream_of_thread(std::size_t thread);
+
+/// Waits for a thread's stream, which also brings out the failure of any launch in it.
+void drain(std::size_t thread = 0);
+
+/// One of 1,024 distinct addresses in device memory, for launches to pass.
+LAUNCHBENCH_EXPORT CUdeviceptr argument_address(std::size_t index);
+
+/// Such as "sm_90".
+LAUNCHBENCH_EXPORT std::string architecture();
+
+/// Throws Unsupported on a device whose compute capability is below `major`.0.
+void require_capability(int major);
 
 /// The driver, the device and this build, by the names that a run file uses.
 LAUNCHBENCH_EXPORT std::map<std::string, std::string> describe_testbed();
+
+/// Opens libcudart of a major release, and returns its handle for dlsym. Throws Unsupported.
+LAUNCHBENCH_EXPORT void* open_cudart(int major);
+
+/// The file of CUPTI, which this opens.
+std::map<std::string, std::string> describe_cupti();
 
 /// The version and file of NVRTC, which this opens.
 std::map<std::string, std::string> describe_nvrtc();

@@ -5,38 +5,46 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 _Sink = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_void_p, ctypes.c_size_t)
 _Run = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_size_t)
+_UNSUPPORTED = -2
 
-Timer = Callable[[], int]
-"""Times one batch, in nanoseconds."""
+Timer = Callable[[], tuple[int, Sequence[int]]]
+"""Times one batch. Gives its nanoseconds, and those of each call where calls are timed singly."""
 
 
 class BaselineError(RuntimeError):
     """A native call failed, or an operation did not have its case's effect."""
 
 
+class Unsupported(Exception):
+    """Raised for a case that a path cannot express here. The row is skipped with the message."""
+
+
 class Baseline:
     def __init__(self, native_dir: Path, scratch_dir: Path) -> None:
         self._native_dir = native_dir
-        self._cubin_file = scratch_dir / "kernels.cubin"
-        self._ptx_file = scratch_dir / "kernels.ptx"
+        self._scratch_dir = scratch_dir
         self._library = ctypes.CDLL(str(native_dir / "liblaunchbench_baseline.so"))
         self._library.lb_error.restype = ctypes.c_char_p
+        self._library.lb_wait_for_signal.restype = ctypes.c_int64
         for folder in sys.path:
             if Path(folder, "nvidia").is_dir():
                 self._call("lb_add_package_directory", os.fsencode(folder))
 
+    def check(self, result: int) -> int:
+        if result < 0:
+            kind = Unsupported if result == _UNSUPPORTED else BaselineError
+            raise kind(self._library.lb_error().decode(errors="replace"))
+        return result
+
     def _call(self, name: str, *arguments: object) -> int:
         function = getattr(self._library, name)
         function.restype = ctypes.c_int64
-        result: int = function(*(ctypes.c_size_t(a) if isinstance(a, int) else a for a in arguments))
-        if result < 0:
-            raise BaselineError(self._library.lb_error().decode(errors="replace"))
-        return result
+        return self.check(function(*(ctypes.c_size_t(a) if isinstance(a, int) else a for a in arguments)))
 
     def _collect(self, name: str, *arguments: object) -> dict[str, bytes]:
         items: dict[str, bytes] = {}
@@ -45,24 +53,48 @@ class Baseline:
         return items
 
     def describe(self, what: str) -> dict[str, str]:
-        """Return the facts of "testbed", which starts the driver, or of "nvrtc"."""
+        """Return the facts of "testbed", which starts the driver, or of "nvrtc" or "cupti"."""
         return {key: os.fsdecode(value) for key, value in self._collect(f"lb_describe_{what}").items()}
 
     def compile_kernels(self) -> None:
-        compiled = self._collect("lb_compile_kernels")
-        self._cubin_file.write_bytes(compiled["cubin"])
-        self._ptx_file.write_bytes(compiled["ptx"])
+        for name, code in self._collect("lb_compile_kernels").items():
+            (self._scratch_dir / f"kernels.{name}").write_bytes(code)
 
     def load_kernels(self) -> None:
-        self._call("lb_use_kernels", self.cubin, len(self.cubin), self.ptx.encode())
+        cubin, empty = self.cubin, self.empty_cubin
+        self._call("lb_use_kernels", cubin, len(cubin), self.ptx.encode(), empty, len(empty))
+
+    @property
+    def cubin_file(self) -> Path:
+        return self._scratch_dir / "kernels.cubin"
 
     @cached_property
     def cubin(self) -> bytes:
-        return self._cubin_file.read_bytes()
+        """The kernels of kernels/launch.cu."""
+        return self.cubin_file.read_bytes()
 
     @cached_property
     def ptx(self) -> str:
-        return self._ptx_file.read_text(encoding="utf-8")
+        return (self._scratch_dir / "kernels.ptx").read_text(encoding="utf-8")
+
+    @cached_property
+    def empty_cubin(self) -> bytes:
+        """The empty kernel alone, for the module cases."""
+        return (self._scratch_dir / "kernels.empty_cubin").read_bytes()
+
+    @property
+    def scratch_dir(self) -> Path:
+        """A folder that all workers of a run share, and that ends with the run."""
+        return self._scratch_dir
+
+    @cached_property
+    def is_null(self) -> bool:
+        return self.describe("testbed")["driver_kind"] == "null"
+
+    @cached_property
+    def architecture(self) -> str:
+        """Such as "sm_90"."""
+        return self.describe("testbed")["architecture"]
 
     @property
     def context(self) -> int:
@@ -71,25 +103,34 @@ class Baseline:
 
     @property
     def stream(self) -> int:
-        """The non-blocking stream that every path launches on."""
-        return self._call("lb_stream")
+        """The non-blocking stream that every path works on."""
+        return self.stream_of(0)
 
-    def add_native_path(self, name: str) -> None:
-        library = ctypes.CDLL(str(self._native_dir / f"liblaunchbench_{name}.so"))
-        library.lb_add_path()
+    def stream_of(self, thread: int) -> int:
+        return self._call("lb_stream", thread)
 
-    def drain(self) -> None:
-        self._call("lb_drain")
+    def drain(self, thread: int = 0) -> None:
+        self._call("lb_drain", thread)
 
     def allocate(self, size: int) -> int:
         """Return device memory that lasts as long as the process."""
         return self._call("lb_allocate", size)
 
+    def add_native_path(self, name: str) -> ctypes.CDLL:
+        file = self._native_dir / f"liblaunchbench_{name}.so"
+        if not file.exists():
+            raise Unsupported(f"this build has no {name} path: it needs the headers of CUDA 12.8 or later")
+        library = ctypes.CDLL(str(file))
+        self._call("lb_add_path", library[f"lb_add_{name}"])
+        return library
+
     def arguments(self, case: str) -> bytes:
         """Return both sets of a launch case's values, packed."""
         return self._collect("lb_arguments", case.encode())["arguments"]
 
-    def verify(self, case: str, run: Callable[[int], int], pointers: Sequence[int]) -> None:
+    def verify(
+        self, case: str, run: Callable[[int], int], pointers: Sequence[int], own_kernel: bool = False
+    ) -> None:
         """Check the effect of `run(count)` with the code that checks the native paths."""
         raised: list[BaseException] = []
 
@@ -102,16 +143,40 @@ class Baseline:
 
         array = (ctypes.c_uint64 * len(pointers))(*pointers)
         try:
-            self._call("lb_verify", case.encode(), _Run(guarded), array, len(pointers))
+            self._call("lb_verify", case.encode(), _Run(guarded), array, len(pointers), own_kernel)
         finally:
             if raised:
                 raise raised[0]
 
-    def timer(self, case: str, path: str | None, batch: int, cleanup: ExitStack) -> Timer:
-        """Set up and verify a native path; the empty loop for no path."""
-        if path is None:
-            operation = self._call("lb_prepare_empty")
-        else:
-            operation = self._call("lb_prepare", case.encode(), path.encode())
-        cleanup.callback(self._call, "lb_destroy", operation)
-        return lambda: self._call("lb_time", operation, batch)
+    def prepare(self, case: str, path: str | None, cleanup: ExitStack) -> int:
+        """Set up and verify a native path, or the empty loop for no path."""
+        prepared = self._call("lb_prepare", case.encode(), path and path.encode())
+        cleanup.callback(self._call, "lb_destroy", prepared)
+        return prepared
+
+    def timer(self, prepared: int, count: int) -> Timer:
+        calls = (ctypes.c_int64 * count)()
+        view = memoryview(calls).cast("B").cast("q")
+        return lambda: (self._call("lb_time", prepared, calls, count), view)
+
+    def runner(self, prepared: int) -> Callable[[int], object]:
+        return partial(self._call, "lb_run", prepared)
+
+    def reset_signal(self) -> None:
+        self._call("lb_reset_signal")
+
+    @property
+    def wait_for_signal(self) -> Callable[[], int]:
+        """The bare function, which must be entered before the signal comes. Its result needs `check`."""
+        function: Callable[[], int] = self._library.lb_wait_for_signal
+        return function
+
+    def use_cores(self, cores: Sequence[int]) -> None:
+        self._call("lb_use_cores", (ctypes.c_int * len(cores))(*cores), len(cores))
+
+    def enter_thread(self, thread: int) -> None:
+        self._call("lb_enter_thread", thread)
+
+    def time_startup(self, path: str, folder: Path, cached: bool) -> dict[str, int]:
+        steps = self._collect("lb_time_startup", path.encode(), os.fsencode(folder), cached)
+        return {step: int(time) for step, time in steps.items()}

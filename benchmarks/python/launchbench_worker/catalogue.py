@@ -1,8 +1,20 @@
 """The cases, as catalogue.json declares them."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, Literal
+
+Timing = Literal["batch", "calls", "idle", "signal", "sustained", "threads", "process"]
+"""How a batch is timed.
+
+batch: as a whole. calls: each call, back to back. idle: each call, on an empty stream. signal: each
+call, until its kernel's store is seen. sustained: each call, and the wait for the last kernel.
+threads: as a whole, shared among threads, with the wait. process: once, in a fresh process.
+"""
+
+TABLES = ("basic", "extended")
+SYNCHRONIZE = "stream.stream_synchronize"
 
 
 @dataclass(frozen=True)
@@ -12,43 +24,76 @@ class Launch:
     kernel: str
     type: str
     count: int
-    pre_packed: bool
+    pre_packed: bool = False
+    attribute: str | None = None
+    """One of priority, cooperative, cluster and programmatic."""
+
+    @property
+    def are_arrays(self) -> bool:
+        return self.type in ("tensor", "cupy_array")
 
     @property
     def are_pointers(self) -> bool:
-        return self.type in ("pointer", "tensor")
+        return self.type == "pointer" or self.are_arrays
+
+    @property
+    def method(self) -> str:
+        return "launch_arrays" if self.are_arrays else "launch_ex" if self.attribute else "launch"
 
 
 @dataclass(frozen=True)
 class Case:
     name: str
+    """As in `group.name`."""
     summary: str
-    revision: int
+    revision: int = 1
     """Goes up when the case comes to measure something else."""
-    batch: int
+    batch: int = 64
     """Operations in one timing."""
-    native_paths: tuple[str, ...]
-    launch: Launch | None
+    baseline: str | None = None
+    """For a plug-in's case, the catalogue's case whose `driver` loop it is paired with."""
+    method: str = ""
+    """The method that a Python path has if it supports this case. By default, its own name."""
+    table: str = "basic"
+    native_paths: tuple[str, ...] = ()
+    launch: Launch | None = None
+    timing: Timing = "batch"
+    like: str | None = None
+    """The case whose operation this one times in another way."""
+    nodes: int = 0
+    """Kernels in the graph."""
+    repeat: int = 1
+    synchronize: bool = False
+    """An operation is `repeat` of the method's, and then the path's stream_synchronize."""
+    threads: int = 1
+    needs_gpu: bool = False
+
+    def __post_init__(self) -> None:
+        if not self.method:
+            method = self.launch.method if self.launch else self.name.partition(".")[2]
+            object.__setattr__(self, "method", method)
 
     @property
-    def method(self) -> str:
-        """The method that a Python path has if it supports this case."""
-        if self.launch is None:
-            return self.name.partition(".")[2]
-        return "launch_tensors" if self.launch.type == "tensor" else "launch"
+    def is_timed_singly(self) -> bool:
+        return self.timing in ("calls", "idle", "signal", "sustained")
+
+    @property
+    def is_rate(self) -> bool:
+        return self.timing in ("sustained", "threads")
 
 
-def load(native_dir: Path) -> list[Case]:
+def _case(group: dict[str, Any], own: dict[str, Any]) -> Case:
+    fields = {**group, **own, "name": f"{group['name']}.{own['name']}"}
+    del fields["cases"]
+    fields["native_paths"] = tuple(fields["native_paths"])
+    fields["launch"] = Launch(**own["launch"]) if "launch" in own else None
+    return Case(**fields)
+
+
+def load(native_dir: Path) -> dict[str, Case]:
     groups = json.loads((native_dir / "catalogue.json").read_text(encoding="utf-8"))["groups"]
-    return [
-        Case(
-            name=f"{group['name']}.{case['name']}",
-            summary=case["summary"],
-            revision=case["revision"],
-            batch=group["batch"],
-            native_paths=tuple(group["native_paths"]),
-            launch=Launch(**case["launch"]) if "launch" in case else None,
-        )
-        for group in groups
-        for case in group["cases"]
-    ]
+    cases = {case.name: case for case in (_case(group, own) for group in groups for own in group["cases"])}
+    for name, case in cases.items():
+        if case.like:
+            cases[name] = replace(case, launch=cases[case.like].launch, method=cases[case.like].method)
+    return cases

@@ -1,19 +1,18 @@
-"""A worker's life: read the job, report each step, stop at the first failure."""
+"""A worker's life: read the job, get ready, obey each command, and stop at the first failure."""
 
 import ctypes
 import os
-import random
 import resource
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from launchbench_worker import catalogue
-from launchbench_worker.baseline import Baseline, BaselineError
-from launchbench_worker.binding import Unsupported
+from launchbench_worker import counting, plugins, startup
+from launchbench_worker.baseline import Baseline, BaselineError, Unsupported
 from launchbench_worker.measure import Measurer
-from launchbench_worker.protocol import Event, Failed, Job, Ready, encode
+from launchbench_worker.protocol import Count, Event, Failed, Job, Measure, Ready, Working, decode, encode
+from launchbench_worker.subject import Subject
 
 _PR_SET_PDEATHSIG = 1
 
@@ -25,28 +24,33 @@ def _probe(baseline: Baseline) -> Iterator[Event]:
     yield Ready(facts)
 
 
-def _measure(job: Job, path: str, baseline: Baseline) -> Iterator[Event]:
+def _serve(job: Job, path: str, commands: Iterable[bytes]) -> Iterator[Event]:
+    baseline = Baseline(Path(job.native_dir), Path(job.scratch_dir))
     baseline.describe("testbed")
     baseline.load_kernels()
-    measurer = Measurer(path, baseline)
-    # Only now, and only this thread: the driver's own threads must not share the measuring core.
-    if job.cpu is not None:
-        os.sched_setaffinity(0, {job.cpu})
-    yield Ready(measurer.versions)
-
-    cases = {case.name: case for case in catalogue.load(Path(job.native_dir))}
-    shuffler = random.Random(job.seed)
+    subject = Subject(path, plugins.load(Path(job.native_dir), job.plugins), baseline)
     for name in job.cases:
-        try:
-            yield measurer.measure(cases[name], job.sampling, shuffler)
-        except Unsupported as reason:
-            yield Failed("skipped", str(reason))
+        if subject.get_ready(subject.suite.cases[name]):
+            yield Working()
+    yield Ready(subject.versions)
+    for line in commands:
+        match command := decode(line):
+            case Measure():
+                yield from Measurer(subject, command).measure_all()
+            case Count():
+                yield from counting.count_all(subject, command)
 
 
-def _events(job: Job) -> Iterator[Event]:
+def _events(job: Job, import_time: int, commands: Iterable[bytes]) -> Iterator[Event]:
     try:
-        baseline = Baseline(Path(job.native_dir), Path(job.scratch_dir))
-        yield from _probe(baseline) if job.path is None else _measure(job, job.path, baseline)
+        if job.path is None:
+            yield from _probe(Baseline(Path(job.native_dir), Path(job.scratch_dir)))
+        elif job.startup:
+            yield startup.time_startup(
+                job, job.path, plugins.load(Path(job.native_dir), job.plugins), import_time
+            )
+        else:
+            yield from _serve(job, job.path, commands)
     except Unsupported as reason:
         yield Failed("skipped", str(reason))
     except BaselineError as error:
@@ -55,13 +59,16 @@ def _events(job: Job) -> Iterator[Event]:
         yield Failed("error", f"{type(error).__name__}: {error}")
 
 
-def main(job_file: Path) -> None:
+def main(job_file: Path, import_time: int) -> None:
     # No orphan if the harness is killed outright, and no core file if a binding crashes.
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    # Standard output carries the events alone; whatever a binding prints goes to the log.
-    with os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="utf-8") as events:
-        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-        for event in _events(Job.from_json(job_file.read_text(encoding="utf-8"))):
+    # The pipes carry the messages alone: a binding reads nothing, and what it prints goes to the log.
+    with os.fdopen(os.dup(0), "rb") as commands, os.fdopen(os.dup(1), "wb") as events:
+        sys.stdout.flush()
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        events.write(b"\n")
+        for event in _events(Job.from_json(job_file.read_text(encoding="utf-8")), import_time, commands):
             events.write(encode(event))
             events.flush()

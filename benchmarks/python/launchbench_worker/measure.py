@@ -1,95 +1,151 @@
 """Measuring the cases of one path."""
 
-import importlib.metadata
-import importlib.util
+import os
 import random
 import sys
-from contextlib import ExitStack
-from functools import partial
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
 
-from launchbench_worker import paths, sampler
-from launchbench_worker.baseline import Baseline, Timer
-from launchbench_worker.binding import Binding, LaunchArguments, Operation, Unsupported
+from launchbench_worker import sampler, timers
+from launchbench_worker.baseline import Baseline, Timer, Unsupported
+from launchbench_worker.binding import Binding, Operation
 from launchbench_worker.catalogue import Case
-from launchbench_worker.protocol import CONTROL, DRIVER, NATIVE_LOOP, PACKED, PYTHON_LOOP, Measured, Sampling
+from launchbench_worker.protocol import (
+    CONTROL,
+    DRIVER,
+    NATIVE_LOOP,
+    PACKED,
+    PYTHON_LOOP,
+    Failed,
+    Measure,
+    Measured,
+    Sampling,
+)
+from launchbench_worker.subject import Subject
+
+_LONGEST_BATCH = 2_000_000
+"""Nanoseconds. A slower Python path takes a smaller batch."""
+_MOST_SHARES = 1.5
+"""What a case may take of the time left, in equal shares: those that end early leave some over."""
 
 
-def _is_installed(module: str) -> bool:
-    try:
-        return importlib.util.find_spec(module) is not None
-    except ModuleNotFoundError:
-        return False
+def pin(core: int) -> None:
+    """Move this thread to the core, and every other, such as the driver's own, off it."""
+    for thread in map(int, (task.name for task in Path("/proc/self/task").iterdir())):
+        with suppress(OSError):
+            os.sched_setaffinity(thread, os.sched_getaffinity(thread) - {core})
+    os.sched_setaffinity(0, {core})
 
 
-def _version(distribution: str) -> str:
-    try:
-        return importlib.metadata.version(distribution)
-    except importlib.metadata.PackageNotFoundError:
-        return "unknown"
+def python_timer(case: Case, operations: Sequence[Operation], count: int, baseline: Baseline) -> Timer:
+    if case.timing == "threads":
+        return timers.threads_timer(operations, count, baseline)
+    if case.is_timed_singly:
+        return timers.calls_timer(operations[0], count, case.timing, baseline)
+    return timers.batch_timer(operations[0], count, baseline.drain)
+
+
+def _empty_timer(case: Case, count: int, baseline: Baseline) -> Timer:
+    nothing = Operation(timers.empty_loop)
+    if case.synchronize:
+        nothing = timers.then(nothing, case.repeat, nothing)
+    if case.is_timed_singly:
+        return timers.calls_timer(nothing, count, "calls", baseline)
+    return timers.batch_timer(nothing, count, baseline.drain)
+
+
+def _own_batch(case: Case, operation: Operation, baseline: Baseline) -> int:
+    count = case.batch
+    if case.timing == "batch" and count > 2:
+        trial = timers.batch_timer(operation, 2, baseline.drain)
+        each = min(trial()[0] for _ in range(2)) / 2
+        while count > 2 and count * each > _LONGEST_BATCH:
+            count //= 2
+    return count
+
+
+def native_timers(subject: Subject, case: Case, cleanup: ExitStack) -> dict[str, Timer]:
+    """Return the baselines, and the subject's own path if it is native. `driver` knows what the device lacks."""
+    if DRIVER not in case.native_paths:
+        return {}
+    paths: dict[str, str | None] = {DRIVER: DRIVER, NATIVE_LOOP: None}
+    if PACKED in case.native_paths:
+        paths[PACKED] = PACKED
+    if subject.binding is None:
+        paths[CONTROL if subject.path == DRIVER else subject.path] = subject.path
+    baseline = subject.baseline
+    return {
+        name: baseline.timer(baseline.prepare(case.baseline or case.name, path, cleanup), case.batch)
+        for name, path in paths.items()
+    }
 
 
 class Measurer:
-    """One path, set up in this process."""
-
-    def __init__(self, path: str, baseline: Baseline) -> None:
-        self.path = path
-        self.baseline = baseline
-        self.versions: dict[str, str] = {}
-        self._binding: Binding | None = None
+    def __init__(self, subject: Subject, command: Measure) -> None:
+        self._subject = subject
+        self._command = command
+        self._sampling = Sampling(command.least_rounds, command.most_rounds, command.precision)
+        self._shuffler = random.Random(command.seed)
         # A binding that releases by dropping can report a failure only in this way.
         self._unraisable: list[BaseException | None] = []
+
+    def measure_all(self) -> Iterator[Measured | Failed]:
         sys.unraisablehook = lambda report: self._unraisable.append(report.exc_value)
+        pin(self._command.cores[0])
+        self._subject.baseline.use_cores(self._command.cores)
+        end = time.monotonic() + self._command.seconds
+        for done, name in enumerate(self._command.cases):
+            now, left = time.monotonic(), len(self._command.cases) - done
+            try:
+                yield self.measure(
+                    self._subject.suite.cases[name], now + (end - now) * min(_MOST_SHARES / left, 1)
+                )
+            except Unsupported as reason:
+                yield Failed("skipped", str(reason))
 
-        if kind := paths.find_all().get(path):
-            if not _is_installed(kind.module):
-                raise Unsupported(f"{kind.distribution or kind.module} is not installed")
-            self._binding = kind(baseline)
-            if kind.distribution:
-                self.versions[kind.distribution] = _version(kind.distribution)
-        elif path != DRIVER:
-            baseline.add_native_path(path)
-
-    def operation(self, case: Case) -> Operation:
-        """Set up a Python path's case, and check its effect."""
-        method = getattr(self._binding, case.method)
-        made = method(LaunchArguments(case, case.launch, self.baseline)) if case.launch else method()
-        operation = made if isinstance(made, Operation) else Operation(made)
-        self.baseline.verify(
-            case.name,
-            lambda count: operation.loop(sampler.make_batch(operation, count)) or 0,
-            operation.pointers,
-        )
-        return operation
-
-    def _is_precise(self, case: Case, samples: sampler.Samples) -> bool:
-        times = samples[CONTROL if self.path == DRIVER else self.path]
+    def _is_precise(self, case: Case, batch: int, samples: sampler.Samples) -> bool:
+        own = [
+            time / batch for time in samples[CONTROL if self._subject.path == DRIVER else self._subject.path]
+        ]
+        baselines = [
+            [time / case.batch for time in samples[name]] for name in (DRIVER, PACKED) if name in samples
+        ]
         return all(
-            sampler.is_precise(times, samples[name], case.batch) for name in {DRIVER, PACKED} & set(samples)
+            sampler.is_precise(own, times, self._sampling.precision)
+            for times in baselines or [[0.0] * len(own)]
         )
 
-    def measure(self, case: Case, sampling: Sampling, shuffler: random.Random) -> Measured:
-        native: dict[str, str | None] = {NATIVE_LOOP: None, DRIVER: DRIVER}
-        if PACKED in case.native_paths:
-            native[PACKED] = PACKED
-        if self.path == DRIVER:
-            native[CONTROL] = DRIVER
-        elif self._binding is None:
-            native[self.path] = self.path
-
+    def measure(self, case: Case, deadline: float) -> Measured:
+        subject, baseline = self._subject, self._subject.baseline
+        if case.threads > len(self._command.cores):
+            raise Unsupported(f"it needs {case.threads} cores")
         has_pointers = case.launch and case.launch.are_pointers and case.launch.count
-        argument = (self._binding or Binding).argument if has_pointers else None
+        argument = (subject.binding or Binding).argument if has_pointers else None
+        batch, loop = case.batch, NATIVE_LOOP
         with ExitStack() as cleanup:
-            timers: dict[str, Timer] = {
-                name: self.baseline.timer(case.name, path, case.batch, cleanup)
-                for name, path in native.items()
-            }
-            if self._binding is not None:
-                operation = self.operation(case)
-                argument = operation.argument or argument
-                for name, timed in ((self.path, operation), (PYTHON_LOOP, Operation(sampler.empty_loop))):
-                    timers[name] = sampler.python_timer(timed, case.batch, self.baseline.drain)
-            samples = sampler.sample(timers, sampling, shuffler, partial(self._is_precise, case))
+            all_timers = native_timers(subject, case, cleanup)
+            if subject.binding is not None:
+                operations = subject.operations(case)
+                argument = operations[0].argument or argument
+                batch, loop = _own_batch(case, operations[0], baseline), PYTHON_LOOP
+                all_timers[subject.path] = python_timer(case, operations, batch, baseline)
+                all_timers[PYTHON_LOOP] = _empty_timer(case, batch, baseline)
+                del operations
+            samples, calls = sampler.sample(
+                all_timers,
+                self._sampling,
+                deadline,
+                self._shuffler,
+                # A tail needs every call that there is time for.
+                lambda samples: not case.is_timed_singly and self._is_precise(case, batch, samples),
+                (subject.path, loop) if case.is_timed_singly else (),
+            )
+            all_timers.clear()
         if self._unraisable:
             raise RuntimeError(f"a destructor failed: {self._unraisable[0]}")
-
-        return Measured(case.name, case.batch, samples, argument)
+        histograms = {name: sampler.histogram(times) for name, times in calls.items()}
+        return Measured(
+            case.name, case.batch, samples, argument, batch if batch != case.batch else None, histograms
+        )

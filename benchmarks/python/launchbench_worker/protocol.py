@@ -1,4 +1,4 @@
-"""What the harness and a worker say to each other: a job in, and one JSON line an event out."""
+"""What the harness and a worker say to each other: a job in a file, then one JSON line a message."""
 
 import json
 from dataclasses import asdict, dataclass, field
@@ -7,20 +7,25 @@ from typing import Literal
 DRIVER = "driver"
 PACKED = "driver-packed"
 CONTROL = "control"
-"""A second copy of the driver path, with a module and arguments of its own."""
+"""A second copy of the driver path, with a module of its own."""
 NATIVE_LOOP = "native-loop"
 PYTHON_LOOP = "python-loop"
 
 Status = Literal["ok", "skipped", "error"]
 
 
+def tolerance(precision: float, overhead: float, driver_time: float) -> float:
+    """Return the half-width, in nanoseconds, at which an overhead's interval is tight enough."""
+    return precision * max(abs(overhead), driver_time / 10, 10)
+
+
 @dataclass(frozen=True)
 class Sampling:
-    """A case takes rounds, within these bounds, until it is precise or has used `seconds`."""
+    """A case takes rounds, within these bounds, until it is precise or its time is up."""
 
     least_rounds: int
     most_rounds: int
-    seconds: float
+    precision: float
 
 
 @dataclass(frozen=True)
@@ -31,17 +36,46 @@ class Job:
     path: str | None = None
     """None for a probe, which describes the testbed and compiles the kernels."""
     cases: list[str] = field(default_factory=list)
-    sampling: Sampling = Sampling(0, 0, 0)
-    cpu: int | None = None
-    seed: int = 0
+    """What to get ready for."""
+    plugins: list[str] = field(default_factory=list)
+    startup: Literal["cold", "cached"] | None = None
+    """Time this process's start, with `scratch_dir` for its caches, and do nothing else."""
+    architecture: str = ""
+    null_driver: bool = False
+    """These two are for a startup job, which may not ask the driver."""
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
 
     @staticmethod
     def from_json(text: str) -> "Job":
-        fields = json.loads(text)
-        return Job(**{**fields, "sampling": Sampling(**fields["sampling"])})
+        return Job(**json.loads(text))
+
+
+@dataclass(frozen=True)
+class Measure:
+    """Asks for a Measured or a Failed for each case."""
+
+    cases: list[str]
+    seconds: float
+    least_rounds: int
+    most_rounds: int
+    precision: float
+    cores: list[int]
+    """The one to measure on, and then one for each further launching thread."""
+    seed: int
+
+
+@dataclass(frozen=True)
+class Count:
+    """Asks for a Counted or a Failed for each case. Counting slows the driver, so no Measure may follow."""
+
+    cases: list[str]
+
+
+@dataclass(frozen=True)
+class Working:
+    """A slow start has made progress."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +93,22 @@ class Measured:
     """Nanoseconds for a batch, by path. The lists line up: an index is a round."""
     argument: str | None
     """How the arguments are given, such as "address" or "own buffer"."""
+    own_batch: int | None
+    histograms: dict[str, list[list[int]]]
+
+
+@dataclass(frozen=True)
+class Counted:
+    case: str
+    calls: dict[str, float]
+    """In one operation, by driver function."""
+
+
+@dataclass(frozen=True)
+class Started:
+    steps: dict[str, int]
+    """Nanoseconds."""
+    versions: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -69,14 +119,18 @@ class Failed:
     reason: str
 
 
-Event = Ready | Measured | Failed
+Command = Measure | Count
+Event = Working | Ready | Measured | Counted | Started | Failed
+
+_KINDS: dict[str, type[Command | Event]] = {
+    kind.__name__: kind for kind in (Measure, Count, Working, Ready, Measured, Counted, Started, Failed)
+}
 
 
-def encode(event: Event) -> str:
-    return json.dumps([type(event).__name__, vars(event)]) + "\n"
+def encode(message: Command | Event) -> bytes:
+    return json.dumps([type(message).__name__, vars(message)]).encode() + b"\n"
 
 
-def decode(line: bytes) -> Event:
-    kinds: dict[str, type[Event]] = {"Ready": Ready, "Measured": Measured, "Failed": Failed}
+def decode(line: bytes) -> Command | Event:
     kind, fields = json.loads(line)
-    return kinds[kind](**fields)
+    return _KINDS[kind](**fields)

@@ -8,7 +8,7 @@ import typer
 from rich.console import Console
 from rich.text import Text
 
-from launchbench import runfile, table
+from launchbench import imported_table, runfile, table
 from launchbench.model import Run
 from launchbench.probe import DriverChoice
 
@@ -22,10 +22,18 @@ DriverOption = Annotated[DriverChoice, typer.Option(help="auto uses the null dri
 FilterOption = Annotated[
     list[str] | None,
     typer.Option(
-        "--filter", metavar="GLOB", help="Only these cases, by group, name or both. May be repeated."
+        "--filter",
+        metavar="GLOB",
+        help="Only these cases: by group, name, both, or table (basic, extended). May be repeated.",
     ),
 ]
 PathsOption = Annotated[str | None, typer.Option(metavar="A,B", help="Only these paths, beside driver.")]
+PluginOption = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--plugin", metavar="FILE", help="A Python file with your own paths or cases. May be repeated."
+    ),
+]
 
 
 def print_json(document: object) -> None:
@@ -35,6 +43,8 @@ def print_json(document: object) -> None:
 def print_run(run: Run, *, as_json: bool) -> None:
     if as_json:
         print_json(runfile.summary(run))
+    elif run.source:
+        imported_table.print_run(run, out)
     else:
         table.print_run(run, out)
 

@@ -1,7 +1,29 @@
-"""culite's object API, with its context check, argument checks and GIL release."""
+"""culite's object API, with its context check, argument checks and GIL release.
 
+An object is released by dropping it.
+"""
+
+import ctypes
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from launchbench_worker import inputs
+from launchbench_worker.arguments import LaunchArguments, Values
 from launchbench_worker.baseline import Baseline
-from launchbench_worker.binding import PACKED_LAUNCH_NOTE, Batch, Binding, LaunchArguments, Loop, Operation
+from launchbench_worker.binding import PACKED_LAUNCH_NOTE, Binding, Loop, Operation, Start
+from launchbench_worker.c_inputs import COMPUTE_CAPABILITY_MAJOR, MAX_THREADS_PER_BLOCK, CData
+from launchbench_worker.loops import timed
+
+if TYPE_CHECKING:
+    import culite
+
+_ATTRIBUTES: dict[str | None, dict[str, Any]] = {
+    None: {},
+    "priority": {"priority": inputs.PRIORITY},
+    "cooperative": {"cooperative": True},
+    "cluster": {"cluster": 1},
+    "programmatic": {"programmatic": True},
+}
 
 
 class PyCulite(Binding):
@@ -10,6 +32,9 @@ class PyCulite(Binding):
     module = "culite"
     argument = "own buffer"
     launch_note = PACKED_LAUNCH_NOTE
+    imports = ("culite",)
+    startup_steps = ("cu_init", "context", "compile", "first_launch")
+    cache_variable = "CULITE_CACHE_DIR"
 
     def __init__(self, baseline: Baseline) -> None:
         import culite
@@ -20,90 +45,203 @@ class PyCulite(Binding):
         self.stream = culite.Stream.borrow(baseline.stream)
         self.kernels = culite.Module(self.device, culite.Image(baseline.cubin, baseline.ptx))
 
-    def ctx_get_current(self) -> Loop:
-        current = self.culite.Context.current
+    @classmethod
+    def startup(cls, start: Start) -> Iterator[str]:
+        import culite
 
-        def loop(batch: Batch) -> int:
-            for _ in batch:
-                context = current()
-            return context.handle if context else 0
+        device = culite.Device(0)
+        yield "cu_init"
+        stream = device.stream()
+        yield "context"
+        kernel = culite.compile(inputs.EMPTY_SOURCE, device).kernel(inputs.EMPTY_KERNEL)
+        yield "compile"
+        kernel.configure(1, 1, stream)()
+        stream.synchronize()
+        yield "first_launch"
 
-        return loop
+    def ctx_get_current(self) -> Operation:
+        loop = timed("context = current()", "context", current=self.culite.Context.current)
+        return Operation(loop, result=lambda context: context.handle)
 
     def ctx_set_current(self) -> Loop:
-        context = self.device.context()
-
-        def loop(batch: Batch) -> None:
-            for _ in batch:
-                context.make_current()
-
-        return loop
+        return timed("context.make_current()", context=self.device.context())
 
     def ctx_get_device(self) -> Loop:
-        current = self.culite.Device.current
-
-        def loop(batch: Batch) -> int:
-            for _ in batch:
-                device = current()
-            return device.ordinal
-
-        return loop
+        return timed("device = current()", "device.ordinal", current=self.culite.Device.current)
 
     def device_get(self) -> Loop:
-        get = self.culite.Device
-
-        def loop(batch: Batch) -> int:
-            for _ in batch:
-                device = get(0)
-            return device.ordinal
-
-        return loop
+        return timed("device = Device(0)", "device.ordinal", Device=self.culite.Device)
 
     def device_get_attribute(self) -> Loop:
-        from culite.driver import CUdevice_attribute
-
-        device, major = self.device, CUdevice_attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR
-
-        def loop(batch: Batch) -> int:
-            for _ in batch:
-                value = device.attribute(major)
-            return value
-
-        return loop
+        return timed(
+            "value = device.attribute(major)", "value", device=self.device, major=COMPUTE_CAPABILITY_MAJOR
+        )
 
     def device_primary_ctx_retain(self) -> Loop:
-        device = self.device
+        # Each reference is released when the next takes its name, and the last on return.
+        return timed("retained = device.retain_primary_context()", "retained.handle", device=self.device)
 
-        def loop(batch: Batch) -> int:
-            # Each reference is released when the next takes its name, and the last on return.
-            for _ in batch:
-                retained = device.retain_primary_context()
-            return retained.handle
+    def _launcher(self, launch: LaunchArguments) -> "culite.Launcher":
+        stream = self.culite.Stream.borrow(launch.stream)
+        return self.kernels.kernel(launch.kernel).configure(1, 1, stream, **_ATTRIBUTES[launch.attribute])
 
-        return loop
+    def _launch_loop(self, launch: LaunchArguments, sets: Sequence[Values]) -> Loop:
+        kernel = self._launcher(launch)
+        if launch.needs_packing:
+            return timed("kernel(*values)", kernel=kernel)
+        return timed("kernel()", kernel=kernel.bind(*sets[0]) if launch.pre_packed else kernel)
 
     def launch(self, launch: LaunchArguments) -> Operation:
         sets = launch.sets(self.device.allocate)
         return Operation(
-            self._loop(launch, sets[0]), sets, launch.pointers(sets, lambda buffer: buffer.address)
+            self._launch_loop(launch, sets), sets, launch.pointers(sets, lambda buffer: buffer.address)
         )
 
-    def launch_tensors(self, launch: LaunchArguments) -> Operation:
-        sets = launch.tensor_sets()
-        pointers = launch.pointers(sets, lambda tensor: tensor.data_ptr())
-        return Operation(self._loop(launch, sets[0]), sets, pointers, argument="tensor")
+    launch_ex = launch
 
-    def _loop(self, launch: LaunchArguments, first: tuple[object, ...]) -> Loop:
-        kernel = self.kernels.kernel(launch.kernel).configure(grid=1, block=1, stream=self.stream)
-        # With no arguments the plain call is the one to time.
-        ready = kernel.bind(*first) if launch.pre_packed else kernel
+    def launch_arrays(self, launch: LaunchArguments) -> Operation:
+        arrays = launch.arrays()
+        return Operation(
+            self._launch_loop(launch, arrays.sets), arrays.sets, arrays.pointers, argument=arrays.argument
+        )
 
-        def packing(batch: Batch) -> None:
-            for values in batch:
-                kernel(*values)
+    def _on_event(self, statement: str, result: str = "None") -> Operation:
+        event = self.device.event()
+        event.record(self.stream)
+        event.synchronize()
+        return Operation(timed(statement, result, event=event, stream=self.stream), pointers=[event.handle])
 
-        def pre_packed(batch: Batch) -> None:
-            for _ in batch:
-                ready()
+    def event_create_destroy(self) -> Loop:
+        return timed("device.event()", device=self.device)
 
-        return packing if launch.needs_packing else pre_packed
+    def event_record(self) -> Operation:
+        return self._on_event("event.record(stream)")
+
+    def event_query(self) -> Operation:
+        return self._on_event("done = event.done()", "done")
+
+    def event_synchronize(self) -> Operation:
+        return self._on_event("event.synchronize()")
+
+    def stream_create_destroy(self) -> Loop:
+        return timed("device.stream()", device=self.device)
+
+    def stream_query(self) -> Loop:
+        return timed("done = stream.done()", "done", stream=self.stream)
+
+    def stream_synchronize(self) -> Loop:
+        return timed("stream.synchronize()", stream=self.stream)
+
+    def mem_alloc_free(self) -> Loop:
+        return timed("device.allocate(size)", device=self.device, size=inputs.ALLOCATED_BYTES)
+
+    def mem_alloc_async_free_async(self) -> Loop:
+        return timed("stream.allocate(size)", stream=self.stream, size=inputs.ALLOCATED_BYTES)
+
+    def _copy(self, statement: str, *sides: str) -> Operation:
+        host = bytearray(inputs.COPIED_BYTES)
+        buffer, other = (self.device.allocate(inputs.COPIED_BYTES) for _ in range(2))
+        on_host = ctypes.addressof(ctypes.c_char.from_buffer(host))
+        addresses = {"host": on_host, "buffer": buffer.address, "other": other.address}
+        return Operation(
+            timed(statement, host=host, buffer=buffer, other=other), pointers=[addresses[s] for s in sides]
+        )
+
+    def memcpy_htod(self) -> Operation:
+        return self._copy("buffer.stage_from(host)", "buffer", "host")
+
+    def memcpy_dtoh(self) -> Operation:
+        return self._copy("buffer.copy_to(host)", "host", "buffer")
+
+    def memcpy_dtod(self) -> Operation:
+        return self._copy("buffer.stage_from(other)", "buffer", "other")
+
+    def _empty_module(self) -> "culite.Module":
+        return self.culite.Module(self.device, self.culite.Image(self.baseline.empty_cubin))
+
+    def module_load_unload(self) -> Loop:
+        image = self.culite.Image(self.baseline.empty_cubin)
+        return timed("Module(device, image)", Module=self.culite.Module, device=self.device, image=image)
+
+    def module_get_function(self) -> Loop:
+        return timed(
+            "kernel = module.kernel(name)",
+            "kernel.handle",
+            module=self._empty_module(),
+            name=inputs.EMPTY_KERNEL,
+        )
+
+    def func_get_attribute(self) -> Loop:
+        kernel = self._empty_module().kernel(inputs.EMPTY_KERNEL)
+        return timed("value = kernel.attribute(which)", "value", kernel=kernel, which=MAX_THREADS_PER_BLOCK)
+
+    def nvrtc_compile_program(self) -> Loop:
+        return timed(
+            "compile_image(source, architecture=target, name=name, options=options, cache=False)",
+            compile_image=self.culite.compile_image,
+            source=inputs.EMPTY_SOURCE,
+            target=self.baseline.architecture,
+            name=inputs.PROGRAM_NAME,
+            options=[inputs.COMPILE_OPTION],
+        )
+
+    def _query(self, query: object, result: str) -> Operation:
+        memory = self.device.allocate(inputs.QUERIED_BYTES)
+        loop = timed("found = query(address)", result, query=query, address=memory.address)
+        return Operation(loop, pointers=[memory.address], keep=memory)
+
+    def pointer_get_attribute(self) -> Operation:
+        return self._query(self.culite.memory_type, "found")
+
+    def pointer_get_attributes(self) -> Operation:
+        return self._query(self.culite.pointer_info, "found.buffer_id")
+
+    def _encode(self, make: Any, tensor: inputs.Tensor, box: object) -> Operation:
+        encoder = make(self.culite.TensorLayout(tensor.type, tensor.sizes, swizzle=tensor.swizzle), box)
+        buffer, data = self.device.allocate(inputs.TENSOR_BYTES), CData()
+        loop = timed("encoded = encoder.encode(buffer)", "encoded", encoder=encoder, buffer=buffer)
+        return Operation(loop, pointers=[buffer.address], result=lambda encoded: data.place(bytes(encoded)))
+
+    def tensor_map_encode_tiled(self) -> Operation:
+        return self._encode(self.culite.TensorMapEncoder.tiled, inputs.TILED, inputs.TILED_BOX)
+
+    def tensor_map_encode_im2col(self) -> Operation:
+        box = self.culite.Im2colBox([0], [0], inputs.CHANNELS, inputs.PIXELS)
+        return self._encode(self.culite.TensorMapEncoder.im2col, inputs.IM2COL, box)
+
+    def tensor_map_encode_im2col_wide(self) -> Operation:
+        box = self.culite.Im2colBox([0], [0], inputs.CHANNELS, inputs.PIXELS)
+        return self._encode(self.culite.TensorMapEncoder.im2col_wide, inputs.IM2COL_WIDE, box)
+
+    def _submit(self, launch: LaunchArguments) -> Any:
+        kernel, nodes = self._launcher(launch), range(launch.nodes)
+
+        def submit() -> None:
+            for _ in nodes:
+                kernel()
+
+        return submit
+
+    def graph_launch(self, launch: LaunchArguments) -> Operation:
+        graph = self.stream.capture(self._submit(launch))
+        loop = timed("executable.launch(stream)", executable=graph.instantiate(), stream=self.stream)
+        return Operation(loop, pointers=[graph.handle], keep=graph)
+
+    def graph_capture(self, launch: LaunchArguments) -> Loop:
+        return timed("stream.capture(submit)", stream=self.stream, submit=self._submit(launch))
+
+    def graph_instantiate(self, launch: LaunchArguments) -> Operation:
+        graph = self.stream.capture(self._submit(launch))
+        return Operation(timed("graph.instantiate()", graph=graph), pointers=[graph.handle])
+
+    def graph_update_node(self, launch: LaunchArguments) -> Operation:
+        kernel, sets = self._launcher(launch), launch.sets(self.device.allocate)
+        graph = self.culite.Graph(self.device)
+        node = graph.add_kernel(kernel.bind(*sets[0]))
+        executable = graph.instantiate()
+        loop = timed(
+            "executable.update(node, bind(*values))", executable=executable, node=node, bind=kernel.bind
+        )
+        return Operation(
+            loop, sets, [*launch.pointers(sets, lambda buffer: buffer.address), executable.handle]
+        )

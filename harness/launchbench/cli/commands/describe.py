@@ -1,16 +1,20 @@
 """The commands that describe the suite and the machine."""
 
 from dataclasses import asdict
+from typing import Annotated
 
 import typer
 
-from launchbench import doctor, listing, measure, suite
+from launchbench import doctor, explain, listing, measure, suite
 from launchbench.cli.common import (
     DEFAULT_STORE,
     DriverOption,
     FilterOption,
     JsonOption,
+    PathsOption,
+    PluginOption,
     StoreOption,
+    err,
     out,
     print_json,
 )
@@ -22,22 +26,47 @@ app = typer.Typer()
 
 @app.command("list")
 def list_command(
-    patterns: FilterOption = None, store: StoreOption = DEFAULT_STORE, as_json: JsonOption = False
+    patterns: FilterOption = None,
+    plugins: PluginOption = None,
+    store: StoreOption = DEFAULT_STORE,
+    as_json: JsonOption = False,
 ) -> None:
     """List the cases, and the paths that can express each."""
-    cases = suite.select(patterns or [], None).cases
+    selection = suite.select(patterns or [], None, plugins or ())
     if as_json:
-        print_json(listing.as_document(cases))
+        print_json(listing.as_document(selection))
     else:
-        listing.print_cases(cases, out)
+        listing.print_cases(selection, out)
+
+
+@app.command("explain")
+def explain_command(
+    case: Annotated[str, typer.Argument(metavar="CASE", help="A case, or a pattern as for --filter.")],
+    driver: DriverOption = DriverChoice.AUTO,
+    paths: PathsOption = None,
+    plugins: PluginOption = None,
+    store: StoreOption = DEFAULT_STORE,
+    as_json: JsonOption = False,
+) -> None:
+    """Count the driver calls that each path makes in one operation."""
+    explanation = explain.explain(measure.Request(suite.select([case], paths, plugins or ()), driver), err)
+    if as_json:
+        print_json(asdict(explanation))
+    else:
+        explain.print_explanation(explanation, out)
+    if not any(row.status == "ok" for row in explanation.results):
+        raise MeasureError("no path's calls could be counted")
 
 
 @app.command("doctor")
 def doctor_command(
-    driver: DriverOption = DriverChoice.AUTO, store: StoreOption = DEFAULT_STORE, as_json: JsonOption = False
+    driver: DriverOption = DriverChoice.AUTO,
+    plugins: PluginOption = None,
+    store: StoreOption = DEFAULT_STORE,
+    as_json: JsonOption = False,
 ) -> None:
     """Report the GPU, driver, toolkit, libraries and sources of noise."""
-    diagnosis = doctor.diagnose(driver, measure.DEFAULT_TIMEOUT)
+    diagnosis = doctor.diagnose(driver, suite.select([], None, plugins or ()), measure.DEFAULT_TIMEOUT)
     if as_json:
         print_json(asdict(diagnosis))
     else:

@@ -1,0 +1,26 @@
+"""What a plug-in imports."""
+
+from launchbench_worker import inputs
+from launchbench_worker.arguments import KernelParams, LaunchArguments
+from launchbench_worker.baseline import Baseline, Unsupported
+from launchbench_worker.binding import Batch, Binding, Loop, Operation, Start
+from launchbench_worker.catalogue import Case
+from launchbench_worker.loops import Cleanup, timed
+from launchbench_worker.timers import fastest
+
+__all__ = [
+    "Baseline",
+    "Batch",
+    "Binding",
+    "Case",
+    "Cleanup",
+    "KernelParams",
+    "LaunchArguments",
+    "Loop",
+    "Operation",
+    "Start",
+    "Unsupported",
+    "fastest",
+    "inputs",
+    "timed",
+]

@@ -1,0 +1,120 @@
+"""The arguments of the launch cases, as Python values."""
+
+import ctypes
+import importlib
+import importlib.util
+import operator
+import struct
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from launchbench_worker.baseline import Baseline, Unsupported
+from launchbench_worker.catalogue import Case, Launch
+
+Values = tuple[Any, ...]
+
+
+def _struct(size: int) -> tuple[str, Any]:
+    return f"{size}s", type(
+        f"Struct{size}", (ctypes.Structure,), {"_fields_": (("bytes", ctypes.c_uint8 * size),)}
+    )
+
+
+# By their names in the catalogue: the struct module's code, and the ctypes type.
+# For 64 bits, N and n are two to three times faster than Q and q.
+_TYPES: dict[str, tuple[str, Any]] = {
+    "pointer": ("N", ctypes.c_void_p),
+    "boolean": ("?", ctypes.c_bool),
+    "int8": ("b", ctypes.c_byte),
+    "int32": ("i", ctypes.c_int),
+    "int64": ("n", ctypes.c_longlong),
+    "flag": ("n", ctypes.c_longlong),
+    "float64": ("d", ctypes.c_double),
+    "struct2048": _struct(2048),
+    "struct32000": _struct(32000),
+}
+
+
+def array_library(launch: Launch) -> str:
+    return "torch" if launch.type == "tensor" else "cupy"
+
+
+def import_array_library(name: str, baseline: Baseline) -> Any:
+    """Return torch or cupy, ready to allocate."""
+    if baseline.is_null:
+        raise Unsupported(f"{name} needs the CUDA runtime, which does not start on the null driver")
+    if importlib.util.find_spec(name) is None:
+        raise Unsupported(f"{name} is not installed")
+    library = importlib.import_module(name)
+    if name == "torch" and not library.cuda.is_available():
+        raise Unsupported("this torch cannot use CUDA")
+    return library
+
+
+class LaunchArguments:
+    """A case that launches: its kernel, its stream and its two sets of arguments."""
+
+    def __init__(self, case: Case, launch: Launch, baseline: Baseline, stream: int) -> None:
+        self.stream = stream
+        """The CUstream to launch on."""
+        self.kernel = launch.kernel
+        self.type = launch.type
+        self.count = launch.count
+        self.attribute = launch.attribute
+        self.nodes = case.nodes
+        self.pre_packed = launch.pre_packed
+        self.needs_packing = launch.count > 0 and not launch.pre_packed
+        self.are_pointers = launch.are_pointers
+        self.is_struct = launch.type.startswith("struct")
+        code, self.ctype = _TYPES["pointer" if launch.are_pointers else launch.type]
+        self.layout = struct.Struct(code * launch.count)
+        self._case = case
+        self._launch = launch
+        self._baseline = baseline
+
+    def sets(self, allocate: Callable[[int], Any] | None = None) -> list[Values]:
+        """Return both sets. Pointers come from `allocate(size)`, or are addresses; a struct is bytes."""
+        if not self.count or (self.are_pointers and allocate):
+            return [tuple(allocate(4) for _ in range(self.count)) if allocate else () for _ in range(2)]
+        return list(self.layout.iter_unpack(self._baseline.arguments(self._case.name)))
+
+    def pointers(self, sets: Sequence[Values], address: Callable[[Any], int] = int) -> list[int]:
+        """Return Operation.pointers."""
+        return [address(value) for values in sets for value in values] if self.are_pointers else []
+
+    def arrays(self) -> "Arrays":
+        """Return the arguments of `launch_arrays`: torch tensors or CuPy arrays of one int32."""
+        library = import_array_library(array_library(self._launch), self._baseline)
+        if self.type == "tensor":
+            sets = self.sets(lambda _: library.empty(1, dtype=library.int32, device="cuda"))
+            return Arrays(sets, library.Tensor.data_ptr, "tensor")
+        return Arrays(
+            self.sets(lambda _: library.empty(1, "int32")), operator.attrgetter("data.ptr"), "CuPy array"
+        )
+
+
+class Arrays:
+    def __init__(self, sets: list[Values], address: Callable[[Any], int], argument: str) -> None:
+        self.sets = sets
+        self.address = address
+        """The quickest way to an array's address, for a binding that takes only addresses."""
+        self.argument = argument
+        self.pointers = [address(array) for arrays in sets for array in arrays]
+
+
+class KernelParams:
+    """A kernelParams array over one reusable buffer, for a binding that packs no arguments itself.
+
+    `pack` is the quickest way in the standard library to fill it.
+    """
+
+    def __init__(self, launch: LaunchArguments, values: Sequence[Any]) -> None:
+        self.pack = launch.layout.pack_into
+        self.buffer = ctypes.create_string_buffer(launch.layout.pack(*values))
+        start, stride = ctypes.addressof(self.buffer), ctypes.sizeof(launch.ctype)
+        self.array = (ctypes.c_void_p * launch.count)(*range(start, start + launch.count * stride, stride))
+        self.address = ctypes.addressof(self.array) if launch.count else 0
+
+    def for_pack(self, sets: Sequence[Values]) -> list[Values]:
+        """Return each set as the whole argument tuple of `pack`, so that the loop builds none."""
+        return [(self.buffer, 0, *values) for values in sets]

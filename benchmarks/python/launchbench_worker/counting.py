@@ -1,0 +1,110 @@
+"""Counting the driver calls of an operation: by the null driver itself, or through CUPTI on a GPU."""
+
+import ctypes
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from itertools import count, takewhile
+
+from launchbench_worker import timers
+from launchbench_worker.baseline import Baseline, BaselineError, Unsupported
+from launchbench_worker.catalogue import Case
+from launchbench_worker.measure import native_timers
+from launchbench_worker.protocol import Count, Counted, Failed
+from launchbench_worker.subject import Subject
+
+Tally = Callable[[], Counter[str]]
+"""Gives the calls since it was last called."""
+
+_OPERATIONS = 2
+# From cupti_callbacks.h.
+_DRIVER_API_DOMAIN = 1
+_API_ENTER = 0
+
+
+class _CallbackData(ctypes.Structure):
+    """The start of CUpti_CallbackData."""
+
+    _fields_ = (("site", ctypes.c_int), ("function", ctypes.c_char_p))
+
+
+_Callback = ctypes.CFUNCTYPE(
+    None, ctypes.c_void_p, ctypes.c_int, ctypes.c_uint32, ctypes.POINTER(_CallbackData)
+)
+_subscribed: list[object] = []
+
+
+def _null_tally() -> Tally:
+    driver = ctypes.CDLL("libcuda.so.1")
+    driver.nullDriverFunction.restype = ctypes.c_char_p
+    names = list(takewhile(bool, (driver.nullDriverFunction(ctypes.c_long(index)) for index in count())))
+
+    def tally() -> Counter[str]:
+        calls = Counter({name.decode(): driver.nullDriverCalls(name) for name in names})
+        driver.nullDriverResetCalls()
+        return calls
+
+    return tally
+
+
+def _cupti_tally(baseline: Baseline) -> Tally:
+    try:
+        cupti = ctypes.CDLL(baseline.describe("cupti")["cupti_library"])
+    except BaselineError:
+        raise Unsupported("CUPTI was not found: it comes with the toolkit, or as nvidia-cuda-cupti") from None
+    entered: list[bytes] = []
+
+    def on_call(_user: int, _domain: int, _id: int, data: "ctypes._Pointer[_CallbackData]") -> None:
+        if data.contents.site == _API_ENTER:
+            entered.append(data.contents.function)
+
+    subscriber = ctypes.c_void_p()
+    _subscribed.append(_Callback(on_call))
+    if status := cupti.cuptiSubscribe(
+        ctypes.byref(subscriber), _subscribed[-1], None
+    ) or cupti.cuptiEnableDomain(1, subscriber, _DRIVER_API_DOMAIN):
+        raise Unsupported(f"CUPTI refused to report driver calls, with status {status}")
+
+    def tally() -> Counter[str]:
+        calls = Counter(re.sub(r"(_v\d+)?(_ptsz|_ptds)?$", "", name.decode()) for name in entered)
+        entered.clear()
+        return calls
+
+    return tally
+
+
+def runner(subject: Subject, case: Case, cleanup: ExitStack) -> Callable[[int], object]:
+    """Return the function that does the subject's operation so many times, beside its baselines."""
+    native_timers(subject, case, cleanup)
+    baseline = subject.baseline
+    if subject.binding is None:
+        return baseline.runner(baseline.prepare(case.baseline or case.name, subject.path, cleanup))
+    operation = subject.operations(case)[0]
+    return lambda times: operation.loop(timers.make_batch(operation, times))
+
+
+def _count(subject: Subject, case: Case, tally: Tally) -> Counted:
+    """N operations against 2N, so that what a loop does only once drops out."""
+    with ExitStack() as cleanup:
+        run = runner(subject, case, cleanup)
+        tallies = []
+        for times in (_OPERATIONS, _OPERATIONS, 2 * _OPERATIONS):
+            tally()
+            run(times)
+            tallies.append(tally())
+            subject.baseline.drain()
+        del run
+    return Counted(
+        case.name, {name: n / _OPERATIONS for name, n in sorted((tallies[2] - tallies[1]).items())}
+    )
+
+
+def count_all(subject: Subject, command: Count) -> Iterator[Counted | Failed]:
+    tally = None
+    for name in command.cases:
+        try:
+            tally = tally or (_null_tally() if subject.baseline.is_null else _cupti_tally(subject.baseline))
+            yield _count(subject, subject.suite.cases[name], tally)
+        except Unsupported as reason:
+            yield Failed("skipped", str(reason))

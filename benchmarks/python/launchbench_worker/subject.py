@@ -1,0 +1,102 @@
+"""One path, set up in this process: its operations, checked and ready to time or count."""
+
+import importlib.metadata
+import importlib.util
+import sys
+from contextlib import suppress
+
+from launchbench_worker import timers
+from launchbench_worker.arguments import LaunchArguments, array_library, import_array_library
+from launchbench_worker.baseline import Baseline, BaselineError, Unsupported
+from launchbench_worker.binding import Binding, Operation
+from launchbench_worker.catalogue import SYNCHRONIZE, Case
+from launchbench_worker.plugins import Suite
+from launchbench_worker.protocol import DRIVER
+
+NO_RUNTIME = "it needs the CUDA runtime, which does not start on the null driver"
+
+
+def require_installed(kind: type[Binding]) -> None:
+    with suppress(ModuleNotFoundError):
+        if importlib.util.find_spec(kind.module) is not None:
+            return
+    raise Unsupported(f"{kind.distribution or kind.module} is not installed")
+
+
+def versions_of(kind: type[Binding]) -> dict[str, str]:
+    """Return the path's own version, and those of the libraries that it was seen to use."""
+    versions = {}
+    if kind.distribution:
+        try:
+            versions[kind.distribution] = importlib.metadata.version(kind.distribution)
+        except importlib.metadata.PackageNotFoundError:
+            versions[kind.distribution] = str(getattr(sys.modules.get(kind.module), "__version__", "unknown"))
+    for name in ("torch", "cupy", "numba"):
+        if version := getattr(sys.modules.get(name), "__version__", None):
+            versions[name] = str(version)
+    return versions
+
+
+class Subject:
+    def __init__(self, path: str, suite: Suite, baseline: Baseline) -> None:
+        self.path = path
+        self.suite = suite
+        self.baseline = baseline
+        self.binding: Binding | None = None
+        self._native_versions: dict[str, str] = {}
+        if kind := suite.bindings.get(path):
+            require_installed(kind)
+            if kind.needs_runtime and baseline.is_null:
+                raise Unsupported(NO_RUNTIME)
+            self.binding = kind(baseline)
+        elif path == "runtime" and baseline.is_null:
+            raise Unsupported(NO_RUNTIME)
+        elif path != DRIVER:
+            library = baseline.add_native_path(path)
+            if path == "runtime" and (version := library.lb_runtime_version()):
+                self._native_versions["cudart"] = f"{version // 1000}.{version % 1000 // 10}"
+
+    @property
+    def versions(self) -> dict[str, str]:
+        return versions_of(type(self.binding)) if self.binding else self._native_versions
+
+    def get_ready(self, case: Case) -> bool:
+        """Import or compile what the case needs, while other workers start too. Return whether it did."""
+        if self.binding is None or case.launch is None or case.like:
+            return False
+        with suppress(Exception):  # It fails again when its turn comes, and is reported then.
+            if case.launch.are_arrays:
+                import_array_library(array_library(case.launch), self.baseline)
+            if self.binding.own_kernels:
+                self.operations(case)
+        return case.launch.are_arrays or self.binding.own_kernels
+
+    def _make(self, case: Case, thread: int = 0) -> Operation:
+        method = getattr(self.binding, case.method)
+        if case.launch:
+            made = method(LaunchArguments(case, case.launch, self.baseline, self.baseline.stream_of(thread)))
+        else:
+            made = method()
+        return made if isinstance(made, Operation) else Operation(made)
+
+    def _verify(self, case: Case, operation: Operation) -> None:
+        def run(count: int) -> int:
+            last = operation.loop(timers.make_batch(operation, count))
+            return 0 if last is None else operation.result(last)
+
+        if case.name in self.suite.added:
+            last = operation.loop(timers.make_batch(operation, 2))
+            self.baseline.drain()
+            if operation.check and not operation.check(last):
+                raise BaselineError("wrong effect: the case's own check failed")
+        else:
+            own_kernel = self.binding is not None and self.binding.own_kernels
+            self.baseline.verify(case.name, run, operation.pointers, own_kernel)
+
+    def operations(self, case: Case) -> list[Operation]:
+        """Set up a Python path's case, an operation for each thread, and check its effect."""
+        first = self._make(case)
+        self._verify(case, first)
+        if case.synchronize:
+            first = timers.then(first, case.repeat, self._make(self.suite.cases[SYNCHRONIZE]))
+        return [first, *(self._make(case, thread) for thread in range(1, case.threads))]

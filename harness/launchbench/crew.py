@@ -1,0 +1,156 @@
+"""Workers in waves. Those of a wave start side by side, and then measure one at a time.
+
+Importing a binding and starting CUDA takes longer than measuring it, and needs no quiet machine.
+"""
+
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from launchbench import cpu, gpu, suite, worker
+from launchbench.model import Samples
+from launchbench.probe import Probe
+from launchbench.worker import Worker
+from launchbench_worker.protocol import Count, Counted, Failed, Job, Measure, Measured, Ready
+
+_MOST_WORKERS = 32
+_BYTES_A_WORKER = 2 << 30
+"""Of the host's memory and of the GPU's. About twice what the largest worker takes."""
+
+Key = tuple[str, str]
+"""A case and a worker's path."""
+
+
+@dataclass
+class Measurements:
+    samples: list[Samples] = field(default_factory=list)
+    failures: dict[Key, Failed] = field(default_factory=dict)
+    """A case that fails once is not tried again on that path."""
+    arguments: dict[Key, str | None] = field(default_factory=dict)
+    calls: dict[Key, dict[str, float] | Failed] = field(default_factory=dict)
+    notes: dict[Key, str] = field(default_factory=dict)
+    packages: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Task:
+    """What one fresh process is to do."""
+
+    path: str
+    cases: Sequence[str]
+
+
+def room_for_workers(found: Probe) -> int:
+    """How many may be alive at once, going by cores, memory and the GPU's compute mode."""
+    limits = [_MOST_WORKERS, 2 * len(os.sched_getaffinity(0)), cpu.available_memory() // _BYTES_A_WORKER]
+    if not found.null_driver:
+        state = gpu.read_state(found.facts["pci_bus_id"])
+        limits.append((state.free_bytes or 0) // _BYTES_A_WORKER if state.shared else 1)
+    return max(min(limits), 1)
+
+
+@dataclass
+class Crew:
+    scratch: Path
+    plugins: list[str]
+    null_driver: bool
+    timeout: float
+    size: int
+    found: Measurements = field(default_factory=Measurements)
+    waited: float = 0
+    """Seconds spent on starting and ending workers."""
+
+    def pending(self, task: Task) -> list[str]:
+        return [case for case in task.cases if (case, task.path) not in self.found.failures]
+
+    def work(self, tasks: Iterable[Task], order: Callable[[Task], Measure] | None) -> None:
+        """Measure each task as `order` says, if given, and count the driver calls that are not yet known."""
+        queue = deque(tasks)
+        while queue := deque(task for task in queue if self.pending(task)):
+            with ExitStack() as stack:
+                begun = time.monotonic()
+                ready = self._start([queue.popleft() for _ in range(min(self.size, len(queue)))], stack)
+                self.waited += time.monotonic() - begun
+                if order:
+                    ready = self._measure(ready, order, queue)
+                self._count(ready, None if order else queue)
+                begun = time.monotonic()
+            self.waited += time.monotonic() - begun
+
+    def _start(self, tasks: Sequence[Task], stack: ExitStack) -> list[tuple[Task, Worker]]:
+        wave = []
+        for task in tasks:
+            job = Job(str(suite.NATIVE_DIR), str(self.scratch), task.path, self.pending(task), self.plugins)
+            wave.append(
+                (
+                    task,
+                    stack.enter_context(
+                        worker.start(job, null_driver=self.null_driver, timeout=self.timeout)
+                    ),
+                )
+            )
+        # All at once, since each takes a while to give up its context.
+        stack.callback(lambda: [process.kill() for _, process in wave])
+        ready = []
+        for task, process in wave:
+            match process.next_event():
+                case Ready(versions):
+                    self.found.packages.update(versions)
+                    ready.append((task, process))
+                case Failed() as failure:
+                    self.found.failures |= {(case, task.path): failure for case in self.pending(task)}
+            process.pause()
+        return ready
+
+    def _measure(
+        self, wave: Sequence[tuple[Task, Worker]], order: Callable[[Task], Measure], queue: deque[Task]
+    ) -> list[tuple[Task, Worker]]:
+        """Return the workers that are still sound. What a failed one left undone goes back in the queue."""
+        sound = []
+        for task, process in wave:
+            command = order(Task(task.path, self.pending(task)))
+            with cpu.keep_off(command.cores[0]):
+                process.send(command)
+                left = self._take_measurements(task.path, command.cases, process)
+            process.pause()
+            if left is None:
+                sound.append((task, process))
+            else:
+                queue.appendleft(Task(task.path, left))
+        return sound
+
+    def _take_measurements(self, path: str, cases: list[str], process: Worker) -> list[str] | None:
+        for done, case in enumerate(cases, 1):
+            match event := process.next_event():
+                case Measured():
+                    self.found.samples.append(
+                        Samples(case, path, event.batch, event.samples, event.own_batch, event.histograms)
+                    )
+                    self.found.arguments[case, path] = event.argument
+                case Failed():
+                    self.found.failures[case, path] = event
+                    if event.status == "error":
+                        return cases[done:]
+        return None
+
+    def _count(self, wave: Sequence[tuple[Task, Worker]], queue: deque[Task] | None) -> None:
+        """Side by side again. A count that fails spoils no measurement."""
+        asked: dict[str, tuple[list[str], Worker]] = {}
+        for task, process in wave:
+            cases = [case for case in self.pending(task) if (case, task.path) not in self.found.calls]
+            if cases and task.path not in asked:
+                process.send(Count(cases))
+                asked[task.path] = cases, process
+        for path, (cases, process) in asked.items():
+            for done, case in enumerate(cases, 1):
+                event = process.next_event()
+                if isinstance(event, Counted | Failed):
+                    self.found.calls[case, path] = event.calls if isinstance(event, Counted) else event
+                if isinstance(event, Failed) and event.status == "error":
+                    if queue is not None:
+                        queue.append(Task(path, cases[done:]))
+                    break
