@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from launchbench import wording
-from launchbench.charts import output, overhead, snapshot
+from launchbench.charts import output, overhead, panels, snapshot
 from launchbench.model import Run
 
 
 def save(run: Run, file: Path) -> None:
-    chart = overhead.whole_chart(overhead.panels(snapshot.of([run])))
+    chart = overhead.whole_chart(panels.of(snapshot.of([run])))
     output.save(chart, run.environment, [wording.provenance(run)], file)

@@ -47,12 +47,17 @@ def exact(value: float) -> Estimate:
     return Estimate(value, value, value)
 
 
+def vertical_ticks(scale: Scale, unit: str) -> dict[float, str]:
+    ticks = scale.ticks(40 if scale.knee is None else 24 if scale.knee else 32)
+    return dict(zip(ticks, words.ticks(ticks, unit, one_prefix=scale.knee is None), strict=True))
+
+
 def vertical_axis(sheet: Sheet, scale: Scale, unit: str, left: float, right: float) -> None:
-    ticks = scale.ticks(44 if scale.knee is None else 24 if scale.knee else 32)
-    sheet.segments([(left, y, right, y) for y in scale.all(ticks)], GRID)
+    ticks = vertical_ticks(scale, unit)
+    sheet.segments([(left, y, right, y) for y in scale.all(list(ticks))], GRID)
     if 0 in ticks:
         sheet.segments([(left, scale(0), right, scale(0))], RULE)
-    for tick, text in zip(ticks, words.ticks(ticks, unit, one_prefix=scale.knee is None), strict=True):
+    for tick, text in ticks.items():
         sheet.text(left - 6, scale(tick), text, size=11, align="right")
 
 

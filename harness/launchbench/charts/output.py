@@ -19,7 +19,7 @@ from launchbench.model import Environment
 
 FORMATS = ("png", "svg", "pdf")
 _VARIABLES = {colour.light: f"var(--{colour.name})" for colour in palette.COLOURS}
-_LONG_NUMBER = re.compile(r"(?<=\.\d)\d+")
+_NEEDLESS = re.compile(r"(?<=\.\d)\d+| +(?=[A-Za-z])")
 
 
 def _write(sheet: Sheet, stream: IO[bytes], kind: str, salt: str, **options: Any) -> None:
@@ -27,6 +27,7 @@ def _write(sheet: Sheet, stream: IO[bytes], kind: str, salt: str, **options: Any
         "svg.fonttype": "none",
         "svg.hashsalt": salt,
         "pdf.fonttype": 42,
+        "path.simplify": False,
         "savefig.bbox": "standard",
     }
     with mpl.rc_context(settings), warnings.catch_warnings():
@@ -47,7 +48,7 @@ def save(chart: Chart, environment: Environment, provenance: Sequence[str], file
     for line in (*provenance, chart.caption):
         sheet.paragraph(line)
     sheet.y += 8
-    sheet.legend(chart.paths)
+    sheet.legend(chart.paths if any(chart.paths) else [])
     sheet.y += 12
     chart.draw(sheet)
     sheet.y += 8
@@ -83,7 +84,7 @@ def inline(sheet: Sheet, salt: str) -> str:
             if key == "style":
                 element.set(key, _themed(value))
             elif key in ("d", "x", "y"):
-                element.set(key, " ".join(_LONG_NUMBER.sub("", value).split()))
+                element.set(key, _NEEDLESS.sub("", value))
             elif key == "id" and element.tag == "g":
                 if value in sheet.paths:
                     element.set("data-path", sheet.paths[value])
@@ -92,7 +93,7 @@ def inline(sheet: Sheet, salt: str) -> str:
         element.tail = None
         if element.tag != "text":
             element.text = None
-    # Each mark repeats its style, and a history has hundreds.
+    # Each mark repeats its style.
     for group in figure.iterfind(".//g[use]"):
         for mark in group.iterfind("use"):
             group.set("style", mark.attrib.pop("style", ""))

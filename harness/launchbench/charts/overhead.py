@@ -1,92 +1,37 @@
 """What each path adds to each case: a panel for a group of cases, a line for a case, a mark for a path."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import partial
-from typing import Literal
 
-from launchbench import wording
 from launchbench.charts import palette, snapshot, words
 from launchbench.charts.palette import BAD, GRID, INK, MUTED, NOISE, RULE, STRIPE
+from launchbench.charts.panels import Line, Mark, Panel
 from launchbench.charts.scale import Scale, knee_near
-from launchbench.charts.sheet import LETTER, Chart, Sheet, Spot
-from launchbench.charts.snapshot import Reading, Snapshot
-from launchbench.model import Estimate, Row
-from launchbench_worker.protocol import DRIVER, PACKED
+from launchbench.charts.sheet import LETTER, Chart, Segment, Sheet, Spot
 
 MOST_LINES = 130
 """In one chart. An imported file may have thousands of cases."""
 _LANE = 7.5
 
-Budgets = Callable[[Row], float | None]
-Baseline = Literal["driver", "driver-packed"] | None
+
+def _budgets(lines: Sequence[Line]) -> dict[float, list[str]]:
+    paths = defaultdict(set)
+    for line in lines:
+        for mark in line.marks:
+            if mark.budget is not None:
+                paths[mark.budget].add(mark.reading.row.path)
+    return {limit: palette.in_order(paths[limit]) for limit in sorted(paths)}
 
 
-@dataclass(frozen=True)
-class Mark:
-    reading: Reading
-    estimate: Estimate
-    budget: float | None
-
-
-@dataclass(frozen=True)
-class Line:
-    case: str
-    name: str
-    readings: dict[str, Reading]
-    baseline_time: float | None
-    resolution: float | None
-    marks: list[Mark]
-
-
-@dataclass(frozen=True)
-class Panel:
-    group: str
-    unit: str
-    baseline: Baseline
-    """None where nothing was paired, as in an imported run: the marks are then whole values."""
-    lines: list[Line]
-
-    @property
-    def title(self) -> str:
-        unit = f", {self.unit}" * (self.unit != "ns")
-        return (self.group or "cases") + unit + f", over {PACKED}" * (self.baseline == PACKED)
-
-    @property
-    def paths(self) -> list[str]:
-        return palette.in_order(mark.reading.row.path for line in self.lines for mark in line.marks)
-
-
-def _line(name: str, readings: dict[str, Reading], baseline: Baseline, budgets: Budgets) -> Line:
-    marks = []
-    for reading in readings.values():
-        row = reading.row
-        whole = None if row.median is None else Estimate(row.median, row.median, row.median)
-        if estimate := {DRIVER: row.overhead, PACKED: row.overhead_over_packed, None: whole}[baseline]:
-            marks.append(Mark(reading, estimate, budgets(row) if baseline == DRIVER else None))
-    first = next(iter(readings.values()))
-    time = readings[baseline].row.median if baseline in readings else None
-    return Line(first.row.case, name, readings, time, first.resolution, marks)
-
-
-def panels(newest: Snapshot, budgets: Budgets = lambda _: None) -> list[Panel]:
-    """Launches come twice, the second time over driver-packed, so that a path which packs is not free."""
-    imported = {run.id for run in newest.runs if run.settings is None}
-    groups: dict[tuple[str, str], list[tuple[str, dict[str, Reading]]]] = defaultdict(list)
-    for (case, _), readings in newest.cases.items():
-        first = min(readings.values(), key=lambda reading: reading.row.status != "ok")
-        group, name = ("", case) if first.run in imported else wording.group_and_name(case)
-        groups[group, first.row.unit].append((name, readings))
-
-    found = []
-    for (group, unit), cases in groups.items():
-        paired = any(one.row.overhead for _, readings in cases for one in readings.values())
-        baseline: Baseline = "driver" if paired else None
-        found.append(Panel(group, unit, baseline, [_line(*case, baseline, budgets) for case in cases]))
-        if lines := [line for case in cases if (line := _line(*case, "driver-packed", budgets)).marks]:
-            found.append(Panel(group, unit, "driver-packed", lines))
-    return found
+def _notes(shown: Sequence[Panel]) -> list[str]:
+    budgets = [
+        f"Dashes: the budget of {words.round_quantity(limit, panel.unit)} for {', '.join(paths)}."
+        for panel in shown
+        for limit, paths in _budgets(panel.lines).items()
+    ]
+    rows = (mark.reading.row for panel in shown for line in panel.lines for mark in line.marks)
+    return [*dict.fromkeys(budgets), *snapshot.footnotes(rows)]
 
 
 def _scale(panel: Panel, lines: Sequence[Line], left: float, right: float) -> Scale:
@@ -168,7 +113,8 @@ def draw(sheet: Sheet, panel: Panel, most: int = MOST_LINES) -> None:
         sheet.text(names + 74, sheet.y + 9, panel.baseline or "", size=11, align="right")
     sheet.y += 20
     placed: list[tuple[Line, Mark, float]] = []
-    rules, budgets = [], []
+    rules = []
+    budgets: dict[str | None, list[Segment]] = defaultdict(list)
     for index, line in enumerate(lines):
         spots = [scale.all([m.estimate.low, m.estimate.value, m.estimate.high]) for m in line.marks]
         offsets = _lanes([(min(low, x - 4.5), max(high, x + 4.5)) for low, x, high in spots])
@@ -196,15 +142,16 @@ def draw(sheet: Sheet, panel: Panel, most: int = MOST_LINES) -> None:
                 right - 4, middle, "error" if failed else "skipped", BAD if failed else MUTED, align="right"
             )
         rules.append((top, bottom))
-        limits = {scale(mark.budget) for mark in line.marks if mark.budget is not None}
-        budgets += [(x, top, x, bottom) for x in sorted(limits)]
+        for limit, paths in _budgets([line]).items():
+            budgets[paths[0] if len(paths) == 1 else None].append((scale(limit), top, scale(limit), bottom))
         placed += [(line, mark, middle + offset) for mark, offset in zip(line.marks, offsets, strict=True)]
         sheet.y = bottom
 
     rules = rules if sheet.narrow else [(rules[0][0], sheet.y)]
     for colour, values in ((GRID, [t for t in ticks if t]), (RULE, [t for t in ticks if not t])):
         sheet.segments([(x, top, x, bottom) for x in scale.all(values) for top, bottom in rules], colour)
-    sheet.segments(budgets, BAD, 1.3, dashed=True)
+    for path, dashes in budgets.items():
+        sheet.segments(dashes, palette.style_of(path).colour if path else BAD, 1.3, dashed=True, path=path)
     _draw_marks(sheet, panel, scale, placed)
     if len(lines) > 9:
         axis(sheet.y + 11)
@@ -216,18 +163,19 @@ def draw(sheet: Sheet, panel: Panel, most: int = MOST_LINES) -> None:
 def _caption(shown: Sequence[Panel]) -> str:
     if not any(panel.baseline for panel in shown):
         return "Each mark is a median."
-    budget = any(mark.budget is not None for panel in shown for line in panel.lines for mark in line.marks)
+    noted = any(reading.row.note for panel in shown for reading in panel.readings)
     return (
         "Lines are 95% intervals. Grey is the resolution, within which an overhead is noise. "
-        + "The red dashes are budgets. " * budget
-        + "Hollow marks (*) make other driver calls than the baseline. Scales are logarithmic away from zero."
+        + "Hollow marks (*) make other driver calls than the baseline. " * noted
+        + "Logarithmic away from zero."
     )
 
 
 def panel_chart(panel: Panel) -> Chart:
     name = "-".join(["overhead", *panel.title.replace(",", "").split()])
-    notes = snapshot.footnotes(mark.reading.row for line in panel.lines for mark in line.marks)
-    return Chart(name, panel.title, _caption([panel]), partial(draw, panel=panel), panel.paths, notes)
+    return Chart(
+        name, panel.title, _caption([panel]), partial(draw, panel=panel), panel.paths, _notes([panel])
+    )
 
 
 def whole_chart(shown: Sequence[Panel]) -> Chart:
@@ -245,12 +193,11 @@ def whole_chart(shown: Sequence[Panel]) -> Chart:
             sheet.paragraph("This run has no results.")
 
     paired = any(panel.baseline for panel in shown)
-    rows = [mark.reading.row for panel in shown for line in panel.lines for mark in line.marks]
     return Chart(
         "overhead",
         "What each path adds to a driver call" if paired else "What each case costs",
         _caption(shown),
         draw_all,
-        palette.in_order(row.path for row in rows),
-        snapshot.footnotes(rows),
+        palette.in_order(path for panel in shown for path in panel.paths),
+        _notes(shown),
     )

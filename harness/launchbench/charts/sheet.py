@@ -15,7 +15,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Affine2DBase, ScaledTranslation
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from launchbench.charts import palette, words
 from launchbench.charts.palette import INK, MUTED, PAPER, Colour
@@ -37,6 +37,8 @@ class Spot:
     y: float
     lines: Sequence[str]
     path: str | None = None
+    run: int | None = None
+    """An index of the track's runs, whose date and commit the page adds."""
 
 
 class Sheet:
@@ -139,6 +141,13 @@ class Sheet:
             line.set_markersize(size * {"D": 0.82, "s": 0.9, "*": 1.4, "P": 1.15, "X": 1.15}.get(marker, 1))
             self._add(line, path)
 
+    def dots(self, points: NDArray[np.float64], colour: Colour, size: float) -> None:
+        """Draw many round marks as one line's round ends, which SVG writes several times faster."""
+        ends = np.stack([points, points + np.array([0.01, 0]), np.full_like(points, np.nan)], 1).reshape(
+            -1, 2
+        )
+        self._add(Line2D(*ends.T, linewidth=size, color=colour.light, solid_capstyle="round", snap=False))
+
     def path_marks(self, points: Sequence[Point], path: str, *, hollow: bool, size: float = 7.5) -> None:
         """Hollow marks stand for other driver calls than the baseline's."""
         style = palette.style_of(path)
@@ -147,7 +156,7 @@ class Sheet:
     def legend(self, paths: Sequence[str]) -> None:
         x = 0.0
         for path in paths:
-            name = words.shorten(path, 40)
+            name = words.shorten(words.path(path), 40)
             room = 36 + len(name) * 12 * 0.56
             if x and x + room > self.width:
                 x, self.y = 0, self.y + 20

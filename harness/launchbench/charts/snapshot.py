@@ -57,9 +57,9 @@ def of(runs: Sequence[Run]) -> Snapshot:
             if held is None or (held.row.status == "skipped" and row.status == "ok"):
                 paths[row.path] = Reading(row, run.id, resolutions.get(row.case))
 
-    # The fullest run gives the order, so that a narrowed one does not move its cases to the top.
-    fullest = sorted(runs, key=lambda run: (-len(run.results), run.date))
-    order = dict.fromkeys((row.case, row.metric) for run in fullest for row in run.results)
+    # Whole runs give the order, so that a narrowed one does not move its cases to the top.
+    in_turn = sorted(runs, key=lambda run: (bool(run.settings and run.settings.filters), run.date))
+    order = dict.fromkeys((row.case, row.metric) for run in in_turn for row in run.results)
     used = {reading.run for paths in cases.values() for reading in paths.values()}
     return Snapshot(
         [run for run in runs if run.id in used] or list(runs[:1]),

@@ -33,8 +33,12 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
 
 
 def _prefix(size: float, unit: str) -> tuple[float, str]:
-    options = _PREFIXES.get(unit, ((1, f" {label(unit)}"),))
-    return next((option for option in options if size >= option[0] * 0.9995), options[-1])
+    if unit not in _PREFIXES:
+        return 1, f" {label(unit)}"
+    for factor, suffix in _PREFIXES[unit]:
+        if size >= factor * 0.9995:
+            return factor, suffix
+    return _PREFIXES[unit][-1]
 
 
 def _decimals(size: float) -> int:
@@ -92,6 +96,33 @@ def percent(ratio: float | None) -> str:
     return _number((ratio - 1) * 100, 1 if abs(ratio - 1) < 0.9995 else 0, "+") + "%"
 
 
+def measured(value: float, margin: float, unit: str, *, paired: bool) -> str:
+    """Return a point of a series. `margin` is NaN where the run has no interval."""
+    if not margin > 0:
+        return quantity(value, unit, "+" * paired)
+    return with_margin(Estimate(value, value - margin, value + margin), unit).removeprefix("+" * (not paired))
+
+
+def day(date: str) -> str:
+    return label(date[:10])
+
+
+def commit(name: str | None) -> str:
+    """Abbreviate a hash, but not a tag."""
+    if name is None:
+        return "unknown commit"
+    return name[:9] if re.fullmatch("[0-9a-f]{10,}", name) else shorten(label(name), 24)
+
+
+def path(name: str) -> str:
+    """An imported row has no path unless the user gave it one."""
+    return label(name) or "imported"
+
+
+def series(case: str, path: str) -> str:
+    return label(f"{case} on {path}" if path else case)
+
+
 def marked(row: Row) -> str:
     """Return the row's path, with a star if it makes other driver calls than the baseline."""
-    return label(row.path) + "*" * bool(row.note)
+    return path(row.path) + "*" * bool(row.note)

@@ -1,0 +1,52 @@
+"""`report`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.text import Text
+
+from launchbench import wording
+from launchbench.cli import common
+from launchbench.cli.common import DEFAULT_STORE, JsonOption, StoreOption, print_json
+from launchbench.cli.gating import ConfigOption
+from launchbench.cli.warning import warn
+from launchbench.gate import config
+from launchbench.store import Store
+
+app = typer.Typer()
+
+
+@app.command("report")
+def report_command(
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="The site's folder. An earlier report is replaced.")
+    ],
+    asked: Annotated[
+        list[str] | None,
+        typer.Option("--compare", metavar="RUN,RUN", help="Also compare these two runs. May be repeated."),
+    ] = None,
+    most_pairs: Annotated[
+        int, typer.Option("--pairs", min=0, metavar="N", help="How many other pairs of runs to compare.")
+    ] = 30,
+    unlike: Annotated[bool, typer.Option("--unlike", help="Let --compare take different testbeds.")] = False,
+    config_file: ConfigOption = None,
+    store: StoreOption = DEFAULT_STORE,
+    as_json: JsonOption = False,
+) -> None:
+    """Write the dashboard: a site that needs no server and no network."""
+    # matplotlib and NumPy take a second to import.
+    from launchbench.report import build, facts, pairs
+
+    settings = config.load(config_file)
+    wanted = [pairs.asked_for(text, Store(store), settings, warn, unlike=unlike) for text in asked or []]
+    built = build.build(facts.gather(Store(store), settings), out, wanted, most_pairs)
+    for problem in built.problems:
+        warn(problem)
+    if not built.runs:
+        warn(f"the store {store} has no runs; folders below it are not read")
+    if as_json:
+        print_json(asdict(built))
+    else:
+        common.out.print(Text(wording.printable(f"{built.summary}. Open {built.index}")), soft_wrap=True)

@@ -1,0 +1,90 @@
+"""The Overhead and Launch pages, which show each case's newest measurement on one testbed."""
+
+from collections.abc import Callable, Iterable, Mapping
+
+from launchbench.charts import headline, launch, overhead, words
+from launchbench.charts.panels import Panel
+from launchbench.charts.snapshot import Snapshot
+from launchbench.model import Row
+from launchbench.report.facts import Testbed
+from launchbench.report.render import Site
+
+Links = Mapping[tuple[str, str, str], tuple[str, str]]
+"""By a series' name, its page and its status."""
+
+
+def _numbers(newest: Snapshot) -> dict[str, int]:
+    return {run.id: number for number, run in enumerate(newest.runs, 1)}
+
+
+def write_overhead(site: Site, testbed: Testbed, newest: Snapshot, panels: list[Panel], links: Links) -> None:
+    site.page(
+        testbed.page("overhead"),
+        "overhead.html",
+        testbed,
+        newest=newest,
+        numbers=_numbers(newest),
+        headline=headline.chart(panels),
+        panels=[(panel, overhead.panel_chart(panel)) for panel in panels],
+        links=links,
+    )
+
+
+def _span(rows: Iterable[Row], value: Callable[[Row], float | None], unit: str = "ns") -> str | None:
+    """Return such as "from 3.9 µs (driver) to 14 µs (py-numba)"."""
+    ends = sorted((number, words.marked(row)) for row in rows if (number := value(row)) is not None)
+    told = [f"{words.quantity(number, unit)} ({path})" for number, path in ends]
+    return f"from {told[0]} to {told[-1]}" if len(told) > 1 else told[0] if told else None
+
+
+def _answers(newest: Snapshot) -> dict[str, str]:
+    """Return what each launch chart comes to, by the chart's name."""
+    answers = {}
+    if sweep := launch.by_arguments(newest):
+        answers["arguments"] = " ".join(
+            f"With {words.count(count, 'argument')} a launch takes "
+            f"{_span(sweep[count].values(), lambda row: newest.paired_time(row).value)}."
+            for count in sorted({min(sweep), max(sweep)})
+        )
+    trips = newest.timed("latency.round_trip").values()
+    if usual := _span(trips, lambda row: row.distribution.p50 if row.distribution else None):
+        answers["latency"] = f"The median round trip takes {usual}."
+    if tail := _span(trips, lambda row: row.distribution.p99 if row.distribution else None):
+        answers["latency"] += f" The 99th percentile is {tail}."
+    if wins := sorted({point.nodes for point in newest.break_even.values() if point.nodes is not None}):
+        when = f"{wins[0]:,} to " * (len(wins) > 1) + words.count(wins[-1], "kernel")
+        answers["graphs"] = (
+            f"A graph completes sooner from {when}{', depending on the path' * (len(wins) > 1)}."
+        )
+    if threads := launch.by_threads(newest):
+        most = max(threads)
+        if rates := _span(threads[most].values(), lambda row: row.per_second, "/s"):
+            answers["threads"] = f"With {words.count(most, 'thread')} the rate is {rates}."
+    return answers
+
+
+def write_launch(site: Site, testbed: Testbed, newest: Snapshot) -> None:
+    latencies = {
+        title: rows
+        for case, title in launch.LATENCIES.items()
+        if (rows := [row for row in newest.timed(case).values() if row.distribution])
+    }
+    groups = {"arguments": "launch.", "latency": "latency.", "graphs": "graph.", "threads": "threads."}
+    site.page(
+        testbed.page("launch"),
+        "launch.html",
+        testbed,
+        newest=newest,
+        numbers=_numbers(newest),
+        charts=launch.all_charts(newest),
+        answers=_answers(newest),
+        latencies=latencies,
+        sources={
+            name: {
+                one.run
+                for one in newest.readings()
+                if one.row.case.startswith(group) and one.row.status == "ok"
+            }
+            for name, group in groups.items()
+        },
+    )

@@ -1,0 +1,168 @@
+import itertools
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from matplotlib.colors import to_rgb
+
+from launchbench import chart
+from launchbench.charts import headline, launch, output, overhead, palette, panels, snapshot, words
+from launchbench.charts.scale import Scale
+from launchbench.charts.sheet import NARROW, WIDE, Sheet
+from launchbench.errors import InputError
+from launchbench.model import Estimate, Row, Source
+
+# Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
+VISION = {
+    "normal": np.eye(3),
+    "protanopia": [
+        [0.152286, 1.052583, -0.204868],
+        [0.114503, 0.786281, 0.099216],
+        [-0.003882, -0.048116, 1.051998],
+    ],
+    "deuteranopia": [
+        [0.367322, 0.860646, -0.227968],
+        [0.280085, 0.672501, 0.047413],
+        [-0.01182, 0.04294, 0.968881],
+    ],
+    "tritanopia": [
+        [1.255528, -0.076749, -0.178779],
+        [-0.078411, 0.930809, 0.147602],
+        [0.004733, 0.691367, 0.3039],
+    ],
+}
+# Ottosson's Oklab.
+TO_CONES = [[0.41222, 0.53633, 0.05145], [0.2119, 0.6807, 0.1074], [0.0883, 0.28172, 0.62998]]
+TO_OKLAB = [[0.21045, 0.79362, -0.00407], [1.978, -2.42859, 0.45059], [0.0259, 0.78277, -0.80868]]
+PATHS = (
+    *("driver", "driver-packed", "runtime", "culite", "py-culite", "py-pybind11", "py-ctypes"),
+    *("py-cuda-bindings", "py-cuda-core", "py-cupy", "py-triton", "py-numba", "py-tvm-ffi"),
+)
+
+
+def drawn(made, width=WIDE):
+    sheet = Sheet(width)
+    made.draw(sheet)
+    return sheet
+
+
+def texts(svg):
+    return [element.text for element in ElementTree.fromstring(svg).iterfind(".//{*}text")]
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+@pytest.mark.parametrize("vision", VISION)
+def test_any_two_paths_differ_in_colour(theme, vision):
+    def seen(path):
+        rgb = np.array(to_rgb(getattr(palette.style_of(path).colour, theme)))
+        linear = np.where(rgb < 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
+        return TO_OKLAB @ np.cbrt(TO_CONES @ np.clip(VISION[vision] @ linear, 0, 1))
+
+    assert min(np.linalg.norm(a - b) for a, b in itertools.combinations(map(seen, PATHS), 2)) > 0.075
+
+
+def test_each_colour_can_be_told_by_its_light_value():
+    assert len({colour.light for colour in palette.COLOURS}) == len(palette.COLOURS)
+    assert palette.in_order(["a-plug-in", *reversed(PATHS)]) == [*PATHS, "a-plug-in"]
+
+
+@pytest.mark.parametrize(
+    ("value", "unit", "text"),
+    [
+        (0, "ns", "0 ns"),
+        (0.0042, "ns", "0.00420 ns"),
+        (3.04, "ns", "3.04 ns"),
+        (999.7, "ns", "1.00 µs"),
+        (-1738, "ns", f"{words.MINUS}1.74 µs"),
+        (105e6, "ns", "105 ms"),
+        (5700, "instructions", "5,700 instructions"),
+        (262_000, "/s", "262k/s"),
+    ],
+)
+def test_quantities(value, unit, text):
+    assert words.quantity(value, unit) == text
+
+
+def test_a_margin_is_in_the_unit_of_its_value_and_never_zero():
+    assert words.with_margin(Estimate(5165, 4805, 5525)) == "+5.17 µs ±0.36"
+    assert words.with_margin(Estimate(1.2, 1.19, 1.21)) == "+1.2 ns ±0.1"
+
+
+@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@given(
+    st.lists(st.floats(-1e15, 1e15).map(lambda x: round(x, 6)), max_size=4), st.sampled_from([None, 0, 10])
+)
+def test_a_scale_holds_its_values_in_order(values, knee):
+    scale = Scale.fit(values, 0, 500, knee)
+    positions = scale.all(sorted(values))
+    assert ((positions >= 0) & (positions <= 500)).all()
+    assert (np.diff(positions) >= 0).all()
+    assert scale.ticks(50)
+
+
+def test_a_narrowed_run_replaces_only_what_it_measured(make):
+    old = make.night(1)
+    rows = [*make.rows(make.MANY, 6000, {"py-culite": 77}), Row(make.MANY, "py-ctypes", "skipped", "absent")]
+    new = make.run(2, rows)
+    newest = snapshot.of([new, old])
+    assert [case for case, _ in newest.cases] == [make.EMPTY, make.MANY]
+    sources = {path: one.run for path, one in newest.cases[make.MANY, "time"].items()}
+    assert sources == {"driver": new.id, "py-culite": new.id, "py-ctypes": old.id}
+
+
+def test_an_error_or_a_revision_hides_an_older_measurement(make):
+    rows = [Row(make.EMPTY, "py-ctypes", "error", "it broke"), *make.rows(make.MANY, 6000, {}, revision=2)]
+    newest = snapshot.of([make.run(2, rows), make.night(1)])
+    assert list(newest.timed(make.EMPTY)) == ["driver", "py-culite"]
+    assert list(newest.timed(make.MANY)) == ["driver"]
+
+
+def test_a_path_that_packs_is_marked_and_also_shown_over_driver_packed(make):
+    newest = snapshot.of([make.night(1)])
+    shown = panels.of(newest)
+    assert [panel.title for panel in shown] == ["launch", "launch, over driver-packed"]
+    for made in (overhead.panel_chart(shown[1]), launch.arguments(newest)):
+        assert made.notes == ["* py-culite: passes one packed buffer."]
+        assert any(
+            spot.lines[0].startswith("py-culite*: +900 ns") or spot.lines[0] == "py-culite*: 900 ns"
+            for spot in drawn(made).spots
+        )
+    assert "+900 ns ±20 *" in texts(output.inline(drawn(headline.chart(shown)), ""))
+
+
+@pytest.mark.parametrize("width", [WIDE, NARROW])
+def test_marks_from_3_ns_to_100_us_stay_apart(make, width):
+    overheads = dict(zip(PATHS[1:], (3, 3, 10, 30, 100, 100, 100, 1e3, 3e3, 1e4, 3e4, 1e5), strict=True))
+    (panel,) = panels.of(snapshot.of([make.run(1, make.rows("a.b", 3800, overheads))]))
+    spots = drawn(overhead.panel_chart(panel), width).spots
+    assert len(spots) == 12
+    assert all(0 < spot.x < width for spot in spots)
+    assert min(np.hypot(a.x - b.x, a.y - b.y) for a, b in itertools.combinations(spots, 2)) >= 7
+
+
+def test_a_tail_ends_at_the_last_percentile_that_the_calls_can_tell(make):
+    sheet = drawn(launch.latency(snapshot.of([make.second_table(1)])))
+    assert {spot.lines[1] for spot in sheet.spots} == {"p50 of 5,000 calls", "p99 of 5,000 calls"}
+    assert "50 µs" not in texts(output.inline(sheet, ""))
+
+
+def test_an_imported_run_with_odd_names_is_drawn_as_text(make, tmp_path):
+    rows = [Row(name, "", "ok", median=10.0**power) for power, name in enumerate(make.ODD)]
+    rows += [
+        Row(f"BM_{number}", "", "ok", median=0.0, unit="bytes", metric="memory") for number in range(125)
+    ]
+    run = replace(make.run(1, rows), settings=None, controls=[], source=Source("pyperf", "a.json", "0"))
+    chart.save(run, tmp_path / "run.svg")
+    assert {*make.ODD, "3 more cases not drawn"} <= set(texts((tmp_path / "run.svg").read_text()))
+
+
+def test_a_null_driver_chart_and_an_empty_one_say_so(make, tmp_path):
+    chart.save(make.run(1, [], driver_kind="null"), tmp_path / "run.svg")
+    said = " ".join(texts((tmp_path / "run.svg").read_text()))
+    assert "NULL DRIVER" in said
+    assert "no results" in said
+    with pytest.raises(InputError, match="png, svg, pdf"):
+        chart.save(make.run(1, []), tmp_path / "run.gif")

@@ -1,0 +1,188 @@
+import html
+import json
+import re
+import runpy
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from launchbench.charts import words
+from launchbench.errors import InputError
+from launchbench.gate import config
+from launchbench.model import Row
+from launchbench.report import build, facts, front, render
+from launchbench.store import Store
+
+PLOT = Path(__file__).parents[3] / "scripts/plot.py"
+
+
+def text_of(file):
+    page = re.sub(r"<script.*?</script>", "", file.read_text(), flags=re.DOTALL)
+    return " ".join(html.unescape(re.sub("<[^>]*>", " ", page)).split())
+
+
+def only(site, pattern):
+    (file,) = site.glob(f"pages/{pattern}")
+    return text_of(file)
+
+
+def test_every_link_leads_somewhere_and_no_folder_is_named(nightly):
+    for file in (nightly / "site").rglob("*.*"):
+        assert str(nightly) not in file.read_text()
+        links = re.findall(r'(?:href|src)="([^"#?]+)', file.read_text()) if file.suffix == ".html" else []
+        for link in links:
+            assert link.startswith("https://example.org/project/") or (file.parent / link).is_file()
+
+
+def test_the_front_page_has_the_verdicts_of_check(nightly, make):
+    options = ("--store", nightly / "store", "--config", nightly / "launchbench.toml", "--json")
+    (last_full,) = (nightly / "store").glob("20260124-*")
+    checked = json.loads(make.command("check", last_full.name[:20], *options).stdout)
+    slower = [each for each in checked["comparisons"] if each["verdict"] == "slower"]
+    page = text_of(nightly / "site/index.html")
+    assert len(slower) == 2
+    for each in slower:
+        low, ratio, high = (words.percent(each[key]) for key in ("low", "ratio", "high"))
+        assert f"{words.quantity(each['delta_ns'], sign='+')} {ratio} {low} to {high}" in page
+    assert "2 regressed 1 over budget" in page
+    assert "* py-culite: passes one packed buffer." in page
+
+
+def test_launch_answers_in_words(nightly):
+    page = only(nightly / "site", "launch-test-gpu-gcc-*")
+    assert re.search(
+        r"With 512 arguments a launch takes from 5.45 µs \(py-culite\*\) to 10.9 µs \(py-ctypes\)", page
+    )
+    assert "A graph completes sooner from 2 kernels" in page
+    assert "the graph never wins" in page
+    assert "With 10 threads the rate is 2.50M/s (driver)" in page
+    assert "launchbench run --filter threads" in only(nightly / "site", "launch-null-*")
+
+
+def test_an_empty_store(make, tmp_path):
+    assert "No runs yet launchbench run measures" in text_of(make.site(tmp_path, []) / "index.html")
+
+
+def test_a_single_run_beside_a_damaged_file(make, tmp_path):
+    store = make.store(tmp_path / "store", [make.run(1, make.rows("a.b", 10, {}))])
+    (store / "2027.json.gz").write_text("{")
+    done = make.command("report", "--out", tmp_path / "site", "--store", store, "--json")
+    built = json.loads(done.stdout)
+    assert (built["summary"], built["runs"], built["series"]) == ("Nothing to compare yet", 1, 1)
+    assert "2027.json.gz" in built["problems"][0]
+    assert "1 file in the store could not be read" in text_of(tmp_path / "site/index.html")
+    assert "Not compared" in only(tmp_path / "site", "series-*")
+
+
+def test_an_all_zero_series(make, tmp_path):
+    rows = [Row("zero", "", "ok", median=0.0, values=[0.0])]
+    site = make.site(tmp_path, [make.run(night, rows) for night in range(8)], "--pairs", 1)
+    assert "Nothing regressed" in text_of(site / "index.html")
+    assert "Same check's verdict 0 ns" in only(site, "series-*")
+    for file in site.rglob("*.html"):
+        assert not re.search(r"\b(nan|inf|None)\b", file.read_text())
+
+
+def test_a_case_that_began_to_fail_is_not_called_fine(make, tmp_path):
+    runs = [make.run(night, make.rows("a.b", 10, {"py-ctypes": 200}, night)) for night in range(3)]
+    runs.append(make.run(3, [*make.rows("a.b", 10, {}), Row("a.b", "py-ctypes", "error", "it broke")]))
+    site = make.site(tmp_path, runs, "--pairs", 0)
+    assert "1 series no longer measured" in text_of(site / "index.html")
+    assert "Error on py-ctypes, in 1 case: it broke" in only(site, "overhead-*")
+
+
+def test_the_front_page_stays_small_when_everything_regresses(make, tmp_path):
+    def night(number):
+        rows = [
+            make.rows(f"a.case_{n}", 1000, {"culite": 100 + 900 * (number > 7)}, number) for n in range(150)
+        ]
+        return make.run(number, [row for case in rows for row in case])
+
+    gathered = facts.gather(Store(make.store(tmp_path / "store", map(night, range(11)))), config.Config())
+    site = render.Site(tmp_path, [gathered.tracks[0].testbed], gathered.settings, {}, {})
+    front.write(site, gathered, front.sections(gathered))
+    assert "150 series regressed" in text_of(tmp_path / "index.html")
+    assert "110 more in History" in text_of(tmp_path / "index.html")
+    assert (tmp_path / "index.html").stat().st_size < 60_000
+
+
+def test_only_an_earlier_report_is_replaced(make, tmp_path, monkeypatch):
+    site = make.site(tmp_path, [])
+    (site / "CNAME").write_text("mine")
+    (site / "pages/stale.html").write_text("old")
+    with monkeypatch.context() as patch:
+        patch.setattr(build, "_run", lambda _jobs: Path("/dev/full").write_text("x"))
+        with pytest.raises(InputError, match="No space left"):
+            make.site(tmp_path, [])
+    assert (site / "pages/stale.html").exists()
+    make.site(tmp_path, [])
+    assert sorted(file.name for file in site.iterdir()) == ["CNAME", "assets", "index.html", "pages"]
+    assert not (site / "pages/stale.html").exists()
+
+    (site / "index.html").write_text("my own page")
+    with pytest.raises(InputError, match="not part of an earlier report"):
+        make.site(tmp_path, [])
+    assert (site / "index.html").read_text() == "my own page"
+
+
+def test_unlike_testbeds_are_compared_only_when_asked(make, tmp_path):
+    runs = [make.run(night, make.rows("a.b", 10, {}), gpu=f"GPU {night}") for night in (1, 2)]
+    runs[0] = replace(runs[0], results=[replace(runs[0].results[0], note="is cached")])
+    for text, cause in (("latest", "two runs and a comma"), ("latest~1,latest", "--unlike")):
+        with pytest.raises(InputError, match=cause):
+            make.site(tmp_path, runs, "--compare", text)
+    site = make.site(tmp_path, runs, "--compare", "latest~1,latest", "--unlike")
+    assert "different testbeds" in only(site, "compare-*")
+    assert "* driver: is cached." in only(site, "compare-*")
+
+
+@pytest.fixture(scope="module")
+def plot(nightly):
+    app = runpy.run_path(str(PLOT))["app"]
+    options = ("--store", nightly / "store", "--config", nightly / "launchbench.toml")
+    return lambda *given: CliRunner().invoke(app, [*map(str, given + options)], catch_exceptions=False).stdout
+
+
+def test_plot_writes_any_chart_in_any_format(plot, make, tmp_path):
+    assert {"overhead", "overhead-launch", "latency", "graphs", "threads"} < set(
+        plot("--testbed", "gpu gcc").split()
+    )
+    plot("graphs", "--run", "latest", "--out", tmp_path / "a.png")
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+    plot("compare", "--run", "latest~9", "--run", "latest~1", "--out", tmp_path / "a.pdf")
+    assert (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
+    plot(
+        "history",
+        "--testbed",
+        "gpu gcc",
+        "--case",
+        make.EMPTY,
+        "--path",
+        "py-culite",
+        "--out",
+        tmp_path / "a.svg",
+    )
+    assert "check's verdict: slower" in text_of(tmp_path / "a.svg")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["overhead"], "--testbed words that fit just one"),
+        (["threads", "--testbed", "null"], "no chart 'threads', only overhead"),
+        (["history", "--testbed", "null", "--case", "launch.launch_512_args"], "give --path"),
+        (["compare", "--run", "latest"], "--run twice"),
+    ],
+)
+def test_plot_names_what_is_wrong(plot, tmp_path, arguments, cause):
+    with pytest.raises(InputError, match=cause):
+        plot(*arguments, "--out", tmp_path / "a.png")
+    assert not list(tmp_path.iterdir())
+
+
+def test_plot_does_not_mix_the_null_driver_with_a_gpu(plot, nightly, tmp_path):
+    runs = [option for file in (nightly / "store").glob("20260103-*") for option in ("--run", file)]
+    with pytest.raises(InputError, match="cannot mix testbeds"):
+        plot("overhead", *runs, "--out", tmp_path / "a.png")
