@@ -12,7 +12,8 @@ from launchbench.formats.content import BadFileError, Content, shown
 
 HEADER_WITHIN = 100
 """Lines."""
-_LONGEST_HEADER = 1 << 16
+LONGEST_LINE = 1 << 16
+"""Characters."""
 
 _NO_VALUE = re.compile(r"|-|#?n/?a|null|none|[+-]?(nan(\(\w+\))?|inf|infinity)", re.IGNORECASE)
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
@@ -54,7 +55,7 @@ class Sheet:
     def rows(self, least: int) -> Iterator[tuple[int, list[str]]]:
         """Yield each row's line number and cells. A row needs `least` cells; blank rows are passed over."""
         above, width = len(self.titles) + 1, len(self.header)
-        lines = islice(self.content.text(), above, None)
+        lines = islice(_lines(self.content), above, None)
         reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
         line = above + 1
         try:
@@ -86,6 +87,13 @@ class Sheet:
                     return _Numbers(marks[0], f"line {line} has {text}").read
         usual = "," if self.delimiter == ";" else "."
         return _Numbers(usual, None).read
+
+
+def _lines(content: Content) -> Iterator[str]:
+    for number, line in enumerate(content.text(), 1):
+        if len(line) > LONGEST_LINE:
+            raise BadFileError(f"line {number}: it is longer than the limit of {LONGEST_LINE:,} characters")
+        yield line
 
 
 def _wrong_width(line: int, cells: int, width: int) -> BadFileError:
@@ -131,8 +139,8 @@ def candidates(content: Content) -> Iterator[Sheet]:
     """Yield each way to take one of the first lines as the header."""
     text = content.text()
     titles: list[str] = []
-    while len(titles) < HEADER_WITHIN and (line := text.readline(_LONGEST_HEADER)):
-        if len(line) == _LONGEST_HEADER:
+    while len(titles) < HEADER_WITHIN and (line := text.readline(LONGEST_LINE)):
+        if len(line) == LONGEST_LINE:
             return
         for delimiter in ",;\t":
             header = _headings(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))

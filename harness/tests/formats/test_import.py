@@ -8,6 +8,7 @@ import pytest
 from launchbench import runfile
 from launchbench.errors import InputError
 from launchbench.formats import anonymous, content, tree
+from launchbench.formats.kinds import gbench_csv, history_csv
 
 KINDS = ["gbench", "gbench-csv", "pyperf", "pytest-benchmark", "nvbench", "history-csv"]
 HISTORY = "date,commit,benchmark,value,unit\n2026-01-01,a,x,0,ns\n2026-01-02,b,x,0,ns\n"
@@ -154,12 +155,19 @@ def test_every_cut_of_a_json_file_is_refused_as_cut_short(desk, examples):
         (gzip.compress(HISTORY.encode())[:-8] + bytes(8), "the gzip file is damaged"),
         (gzip.compress(b" " * (3 << 20)), "limit of 2 MiB"),
         (b"{" + b" " * (1 << 20), "limit of 1 MiB of JSON"),
+        (HISTORY + "," * 70_000, "line 4: it is longer than the limit"),
+        (HISTORY + "2026-01-03,c,x,0,ns\n", "line 4, date: there are more than the limit of 2 runs"),
+        (HISTORY + "2026-01-02,b,y,0,ns\n", "line 4, benchmark: there are more than the limit of 1 series"),
+        ("name,real_time,time_unit\n" + "a,1,ns\n" * 3, "line 4: there are more than the limit of 2 rows"),
     ],
-    ids=range(9),
+    ids=range(13),
 )
 def test_limits_and_damage(desk, monkeypatch, data, message):
     monkeypatch.setattr(content, "LARGEST", 2 << 20)
     monkeypatch.setattr(tree, "LARGEST", 1 << 20)
+    monkeypatch.setattr(history_csv, "MOST_RUNS", 2)
+    monkeypatch.setattr(history_csv, "MOST_SERIES", 1)
+    monkeypatch.setattr(gbench_csv, "MOST_ROWS", 2)
     assert message in desk.refusal(data)
 
 

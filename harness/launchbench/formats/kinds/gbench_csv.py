@@ -12,6 +12,8 @@ from launchbench.formats.tree import Node
 from launchbench.model import Environment
 from launchbench_worker.protocol import Status
 
+MOST_ROWS = 250_000
+
 
 def _recognises(sheet: Sheet) -> bool:
     return "real_time" in sheet.header or {"iterations", "cpu_time"} <= set(sheet.header)
@@ -59,6 +61,8 @@ def _read(sheet: Sheet) -> list[Reading]:
     width = max(*needed, sheet.column("error_message") or 0) + 1
     entries, labels = [], set()
     for line, cells in sheet.rows(width):
+        if len(entries) == MOST_ROWS:
+            raise BadFileError(f"line {line}: there are more than the limit of {MOST_ROWS:,} rows")
         # From the right, so that a counter called "iterations" does not hide the column.
         row = dict(reversed(list(zip(sheet.header, cells, strict=False))))
         labels.add(row.get("label", ""))
