@@ -59,7 +59,8 @@ def _read(sheet: Sheet) -> list[Reading]:
     number = sheet.number_reader([needed[1]] if cpu_time is None else [needed[1], cpu_time])
     # A failed row ends at its message, before the counters.
     width = max(*needed, sheet.column("error_message") or 0) + 1
-    entries, labels = [], set()
+    entries: list[gbench_rows.Entry] = []
+    labels = set()
     for line, cells in sheet.rows(width):
         if len(entries) == MOST_ROWS:
             raise BadFileError(f"line {line}: there are more than the limit of {MOST_ROWS:,} rows")
