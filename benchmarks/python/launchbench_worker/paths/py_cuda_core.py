@@ -1,4 +1,7 @@
-"""NVIDIA's cuda.core. Its calls raise on failure, and an object is released by dropping it."""
+"""NVIDIA's cuda.core. Its calls raise on failure, and an object is released by dropping it.
+
+Object code is the exception: it is never unloaded, so there is no module_load_unload.
+"""
 
 import ctypes
 import importlib
@@ -76,10 +79,6 @@ class PyCudaCore(Binding):
         yield "first_launch"
         # The cache is off by default, so a cold start does not pay to fill it.
         build(cached=True)
-
-    def ctx_get_current(self) -> Operation:
-        loop = timed("context = Device().context", "context", Device=self.core.Device)
-        return Operation(loop, result=lambda context: int(context.handle))
 
     def ctx_set_current(self) -> Loop:
         return timed("device.set_current()", device=self.device)
@@ -197,11 +196,6 @@ class PyCudaCore(Binding):
     def memcpy_dtod(self) -> Operation:
         return self._copy("dtod")
 
-    def module_load_unload(self) -> Loop:
-        # Object code is lazy: without get_module nothing would be loaded into the context.
-        load = self.core.ObjectCode.from_cubin
-        return timed("load(cubin).get_module()", load=load, cubin=self.baseline.empty_cubin)
-
     def module_get_function(self) -> Operation:
         code, name = self.core.ObjectCode.from_cubin(self.baseline.empty_cubin), inputs.EMPTY_KERNEL.encode()
         loop = timed("kernel = code.get_kernel(name)", "kernel.handle", code=code, name=name)
@@ -279,6 +273,12 @@ class PyCudaCore(Binding):
         node = graph.launch(names["config"], names["kernel"], *sets[0])
         executable = graph.instantiate()
         loop = timed("node.update(config=config, kernel=kernel, args=values)", node=executable[node], **names)
+        try:
+            loop(sets)
+        except Exception as error:
+            if self.baseline.is_null and type(error).__name__ == "FunctionNotFoundError":
+                raise Unsupported(f"on the null driver, {error}") from error
+            raise
         return Operation(
             loop, sets, [*launch.pointers(sets), int(executable.handle)], keep=(graph, executable)
         )
