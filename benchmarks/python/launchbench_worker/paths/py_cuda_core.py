@@ -247,7 +247,7 @@ class PyCudaCore(Binding):
 
     def graph_capture(self, launch: LaunchArguments, result: str = "None") -> Loop:
         return timed(
-            "builder = stream.create_graph_builder().begin_building('thread_local')\n"
+            "builder = stream.create_graph_builder()\nbuilder.begin_building('thread_local')\n"
             "for _ in nodes:\n    submit(stream, config, kernel)\nbuilder.end_building()",
             result,
             nodes=range(launch.nodes),
