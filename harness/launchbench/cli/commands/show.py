@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from launchbench import formats, imported_table
-from launchbench.cli.common import DEFAULT_STORE, JsonOption, StoreOption, out, print_run, save_chart
+from launchbench import formats
+from launchbench.cli.common import DEFAULT_STORE, JsonOption, StoreOption, print_run, save_chart
 from launchbench.cli.warning import warn
 from launchbench.errors import InputError
 from launchbench.store import Store
@@ -34,7 +34,4 @@ def show_command(
         )
     if chart:
         save_chart(run, chart)
-    if run.source and not as_json:
-        imported_table.print_run(run, out)
-    else:
-        print_run(run, as_json=as_json)
+    print_run(run, as_json=as_json)
