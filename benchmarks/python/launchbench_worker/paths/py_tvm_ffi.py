@@ -1,0 +1,100 @@
+"""tvm-ffi's cubin launcher in its driver-API form, called through a tvm_ffi.Function that keeps the GIL.
+
+py_tvm_ffi.hpp makes one such function for each kernel and stream.
+"""
+
+import os
+import shlex
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from launchbench_worker import inputs
+from launchbench_worker.arguments import LaunchArguments, Values
+from launchbench_worker.baseline import Baseline, Unsupported
+from launchbench_worker.binding import Binding, Loop, Operation
+from launchbench_worker.loops import timed
+from launchbench_worker.timers import fastest
+
+
+def _cuda_headers() -> Path:
+    nvcc = shutil.which("nvcc")
+    homes = [
+        *map(os.environ.get, ("CUDA_HOME", "CUDA_PATH")),
+        nvcc and Path(nvcc).parents[1],
+        "/usr/local/cuda",
+    ]
+    for home in filter(None, homes):
+        if Path(home, "include", "cuda_runtime.h").exists():
+            return Path(home, "include")
+    raise Unsupported("it needs the CUDA toolkit's headers: set CUDA_HOME")
+
+
+def _require_tools() -> None:
+    compiler = os.environ.get("CXX", "c++")
+    if not any(map(shutil.which, shlex.split(compiler)[:1])):
+        raise Unsupported(f"it needs a C++ compiler, and {compiler} was not found")
+    if not shutil.which("ninja"):
+        raise Unsupported("it needs ninja, which was not found")
+
+
+def _loop(function: Any, count: int) -> Loop:
+    function.release_gil = False
+    return timed("function(*values)" if count else "function()", function=function)
+
+
+class PyTvmFfi(Binding):
+    name = "py-tvm-ffi"
+    order = 90
+    module = "tvm_ffi"
+    distribution = "apache-tvm-ffi"
+    imports = ("tvm_ffi",)
+
+    def __init__(self, baseline: Baseline) -> None:
+        _require_tools()
+        headers = _cuda_headers()
+        import tvm_ffi.cpp
+
+        super().__init__(baseline)
+        # It builds under a lock, into TVM_FFI_CACHE_DIR. The cubin stays out, so one build serves every run.
+        self.library = tvm_ffi.cpp.load_inline(
+            "launchbench",
+            cpp_sources=Path(__file__).with_suffix(".hpp").read_text(encoding="utf-8"),
+            functions=["load", "launcher", "bound_launcher", "extended_launcher", "tensor_at"],
+            extra_include_paths=[str(headers)],
+            extra_ldflags=[shlex.quote(baseline.describe("testbed")["driver_library"])],
+        )
+        self.library.load(baseline.cubin)
+
+    def _taking(
+        self,
+        launch: LaunchArguments,
+        kind: str,
+        sets: Sequence[Values],
+        pointers: Sequence[int],
+        argument: str | None = None,
+    ) -> Operation:
+        function = self.library.launcher(launch.kernel, launch.stream, kind, launch.count)
+        return Operation(_loop(function, launch.count), sets, pointers, argument=argument)
+
+    def launch(self, launch: LaunchArguments) -> Operation:
+        sets = launch.sets()
+        pointers = launch.pointers(sets)
+        if launch.pre_packed:
+            function = self.library.bound_launcher(launch.kernel, launch.stream, launch.layout.pack(*sets[0]))
+            return Operation(_loop(function, 0), pointers=pointers)
+        plain = self._taking(launch, launch.type, sets, pointers)
+        if not pointers:
+            return plain
+        tensors = [tuple(map(self.library.tensor_at, values)) for values in sets]
+        own = self._taking(launch, "tensor", tensors, pointers, "own buffer")
+        return fastest([plain, own], self.baseline.drain)
+
+    def launch_arrays(self, launch: LaunchArguments) -> Operation:
+        arrays = launch.arrays()
+        return self._taking(launch, launch.type, arrays.sets, arrays.pointers, arrays.argument)
+
+    def launch_ex(self, launch: LaunchArguments) -> Loop:
+        make = self.library.extended_launcher
+        return _loop(make(launch.kernel, launch.stream, launch.attribute, inputs.PRIORITY), 0)
