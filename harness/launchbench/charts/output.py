@@ -18,6 +18,7 @@ from launchbench.errors import InputError
 from launchbench.model import Environment
 
 FORMATS = ("png", "svg", "pdf")
+_MOST_NOTES = 10
 _VARIABLES = {colour.light: f"var(--{colour.name})" for colour in palette.COLOURS}
 _NEEDLESS = re.compile(r"(?<=\.\d)\d+| +(?=[A-Za-z])")
 
@@ -52,8 +53,10 @@ def save(chart: Chart, environment: Environment, provenance: Sequence[str], file
     sheet.y += 12
     chart.draw(sheet)
     sheet.y += 8
-    for note in chart.notes:
+    for note in chart.notes[:_MOST_NOTES]:
         sheet.paragraph(note, size=11)
+    if (more := len(chart.notes) - _MOST_NOTES) > 0:
+        sheet.paragraph(f"The dashboard's pages have {more} more of these notes.", size=11)
 
     image = io.BytesIO()
     _write(sheet, image, kind, chart.name, dpi=90)

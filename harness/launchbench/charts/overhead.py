@@ -183,7 +183,8 @@ def whole_chart(shown: Sequence[Panel]) -> Chart:
         room = MOST_LINES
         for panel in shown:
             if room > 0:
-                sheet.text(0, sheet.y + 8, words.shorten(panel.title, 26), INK, size=13, bold=True)
+                sheet.text(0, sheet.y + 8, words.shorten(panel.title, 100), INK, size=13, bold=True)
+                sheet.y += 18 * (len(panel.title) > 26)  # It would run into the headings.
                 draw(sheet, panel, room)
                 sheet.y += 16
             else:
@@ -193,9 +194,11 @@ def whole_chart(shown: Sequence[Panel]) -> Chart:
             sheet.paragraph("This run has no results.")
 
     paired = any(panel.baseline for panel in shown)
+    title = "What each path adds to a driver call" if paired else "What each case costs"
+    units = {panel.unit for panel in shown}
     return Chart(
         "overhead",
-        "What each path adds to a driver call" if paired else "What each case costs",
+        title + (f", in {units.pop()}" if len(units) == 1 and units != {"ns"} else ""),
         _caption(shown),
         draw_all,
         palette.in_order(path for panel in shown for path in panel.paths),

@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from launchbench.charts import palette, words
+from launchbench.charts import palette, snapshot, words
 from launchbench.charts.palette import GRID, INK, RULE, STRIPE
 from launchbench.charts.scale import Scale
 from launchbench.charts.sheet import Chart, Sheet, Spot
 from launchbench.gate.records import Comparison
+from launchbench.model import Row
 
 MOST_LINES = 24
 
@@ -19,6 +20,12 @@ def interval(each: Comparison) -> str:
     if each.low is None or each.high is None:
         return "no interval"
     return f"{words.percent(each.low)} to {words.percent(each.high)}"
+
+
+def footnotes(comparisons: Sequence[Comparison], notes: Notes) -> list[str]:
+    return snapshot.footnotes(
+        Row(c.case, c.path, "ok", note=notes.get((c.case, c.path))) for c in comparisons
+    )
 
 
 def _draw(sheet: Sheet, shown: Sequence[tuple[Comparison, float]], notes: Notes) -> None:
@@ -83,6 +90,5 @@ def chart(comparisons: Sequence[Comparison], notes: Notes) -> Chart | None:
     caption = "Ratios with 95% intervals, on a logarithmic scale."
     if any(each.paired for each, _ in shown):
         caption += " A path's ratio is of the driver's time plus its overhead."
-    noted = {(each.path, note) for each, _ in shown if (note := notes.get((each.case, each.path)))}
-    footnotes = [f"* {path}: {note}." for path, note in sorted(noted)]
-    return Chart("compare", title, caption, partial(_draw, shown=shown, notes=notes), notes=footnotes)
+    stars = footnotes([each for each, _ in shown], notes)
+    return Chart("compare", title, caption, partial(_draw, shown=shown, notes=notes), notes=stars)

@@ -10,6 +10,9 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
+_LARGEST = 1e30
+"""Beyond any measurement, and far from overflow."""
+
 
 @dataclass(frozen=True)
 class Scale:
@@ -25,7 +28,8 @@ class Scale:
     @classmethod
     def fit(cls, values: Iterable[float], start: float, end: float, knee: float | None = None) -> Self:
         """Hold all the values, with a margin. A logarithmic scale passes over those that are not positive."""
-        kept = [value for value in values if math.isfinite(value) and (knee != 0 or value > 0)] or [1.0]
+        least = 1 / _LARGEST if knee == 0 else -_LARGEST
+        kept = [min(max(value, least), _LARGEST) for value in values if knee != 0 or value > 0] or [1.0]
         low, high = min(kept), max(kept)
         if knee is None:
             margin = max((high - low) * 0.08, abs(high) * 1e-3) or 1.0

@@ -78,7 +78,8 @@ class Sheet:
         path: str | None = None,
     ) -> None:
         """`y` is the middle of the line. A dollar sign starts no formula."""
-        artist = Text(x, y + 0.35 * size, words.label(text), color=colour.light, size=size, parse_math=False)
+        artist = Text(x, y + 0.35 * size, words.label(text), color=colour.light, size=size)
+        artist.set(parse_math=False, usetex=False)
         artist.set(horizontalalignment=align, fontweight="bold" if bold else "normal")
         self._add(artist, path)
 

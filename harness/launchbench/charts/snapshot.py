@@ -1,8 +1,10 @@
 """The newest measurement of each case and path, from runs of one testbed and variant."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from launchbench import wording
 from launchbench.charts import palette, words
 from launchbench.model import BreakEven, Estimate, Row, Run
 from launchbench_worker.protocol import DRIVER
@@ -69,9 +71,17 @@ def of(runs: Sequence[Run]) -> Snapshot:
 
 
 def footnotes(rows: Iterable[Row]) -> list[str]:
-    """Say how the starred paths' driver calls differ from the baseline's."""
-    notes: dict[str, set[str]] = {}
-    for row in rows:
+    """Say how the starred paths' driver calls differ from the baseline's, the commonest way first."""
+    every = list(rows)
+    notes: dict[str, list[Row]] = defaultdict(list)
+    for row in every:
         if row.note:
-            notes.setdefault(row.note, set()).add(row.path)
-    return [words.label(f"* {', '.join(palette.in_order(paths))}: {note}.") for note, paths in notes.items()]
+            notes[row.note].append(row)
+    lines = []
+    for note, noted in sorted(notes.items(), key=lambda item: -len(item[1])):
+        paths = palette.in_order(row.path for row in noted)
+        cases = list(dict.fromkeys(wording.group_and_name(row.case)[1] for row in noted))
+        everywhere = len(noted) == sum(row.path in paths for row in every)
+        where = "" if everywhere else f" ({', '.join(cases) if len(cases) <= 3 else f'{len(cases)} cases'})"
+        lines.append(words.label(f"* {', '.join(map(words.path, paths))}{where}: {note}."))
+    return lines

@@ -3,13 +3,15 @@
 import multiprocessing
 import os
 import signal
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from importlib import resources
 from pathlib import Path
 
+from launchbench.errors import MeasureError
 from launchbench.model import Run
 from launchbench.report import folder, front, newest, pairs, render, series
 from launchbench.report.facts import Facts
@@ -48,6 +50,18 @@ def _jobs(site: Site, facts: Facts, chosen: Sequence[pairs.Pair]) -> Iterator[Jo
             )
 
 
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and end with it even if it is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
 def _run(jobs: Sequence[Job]) -> None:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     processes = min(cores, 8, len(jobs) // _JOBS_A_PROCESS)
@@ -56,10 +70,14 @@ def _run(jobs: Sequence[Job]) -> None:
             job()
         return
     context = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(processes, context, signal.signal, (signal.SIGINT, signal.SIG_IGN))
+    pool = ProcessPoolExecutor(processes, context, _follow_parent)
     try:
         for future in [pool.submit(job) for job in jobs]:
             future.result()
+    except BrokenExecutor as error:
+        raise MeasureError(
+            "a process that was drawing pages was killed, perhaps for lack of memory"
+        ) from error
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -98,6 +98,12 @@ class TrackFacts:
         runs = self.past.runs
         return [run for run in runs if run.in_baseline] or [run for run in runs if not run.excluded]
 
+    @property
+    def newer_runs(self) -> int:
+        """How many came after those, such as of a branch."""
+        last = self.past.position(self.standing_runs[-1].id) if self.standing_runs else None
+        return 0 if last is None else len(self.past.runs) - 1 - last
+
     @cached_property
     def newest(self) -> Snapshot:
         allowed = {run.id for run in self.standing_runs}

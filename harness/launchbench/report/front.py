@@ -31,6 +31,7 @@ class Section:
     track: TrackFacts
     regressions: list[Together[Comparison]]
     over_budget: list[tuple[BudgetResult, SeriesFacts]]
+    near_budget: list[SeriesFacts]
     missing: list[Missing]
     others: dict[str, list[tuple[Comparison, SeriesFacts]]]
     """By verdict, what does not fail check. `slower` is here where it is not gated."""
@@ -55,6 +56,7 @@ def _section(track: TrackFacts) -> Section:
         for verdict in ("inconclusive", "slower", "faster", "same")
     }
     over = [(each.budget, each) for each in track.series if each.budget and each.budget.verdict == "over"]
+    near = [each for each in track.series if each.budget and each.budget.verdict == "inconclusive"]
     missing = list({(m.case, m.path, m.metric): m for r in track.reports[::-1] for m in r.missing}.values())
     # A step that still fails is told above, as a regression.
     open_steps = {(each.page, c.onset.run) for c, each in failing if c.onset}
@@ -70,14 +72,24 @@ def _section(track: TrackFacts) -> Section:
         over=len(over),
         missing=len(missing),
         compared=len(track.compared),
-        undecided=sum(c.gated for c, _ in others["inconclusive"]),
+        undecided=len(
+            {each.page for each in near} | {each.page for c, each in others["inconclusive"] if c.gated}
+        ),
         **{verdict: len(others[verdict]) for verdict in ("inconclusive", "faster", "same")},
     )
     warnings = list(
         dict.fromkeys(privacy.scrub(warning) for report in track.reports for warning in report.warnings)
     )
     return Section(
-        track, _together(failing), over, missing, others, _together(steps)[:_RECENT_ONSETS], warnings, counts
+        track,
+        _together(failing),
+        over,
+        near,
+        missing,
+        others,
+        _together(steps)[:_RECENT_ONSETS],
+        warnings,
+        counts,
     )
 
 

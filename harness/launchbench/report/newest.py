@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 
+from launchbench.analysis import CANNOT_EXPRESS
 from launchbench.charts import headline, launch, overhead, words
 from launchbench.charts.panels import Panel
 from launchbench.charts.snapshot import Snapshot
@@ -27,6 +28,7 @@ def write_overhead(site: Site, testbed: Testbed, newest: Snapshot, panels: list[
         headline=headline.chart(panels),
         panels=[(panel, overhead.panel_chart(panel)) for panel in panels],
         links=links,
+        cannot_express=CANNOT_EXPRESS,
     )
 
 

@@ -120,5 +120,6 @@ def write(site: Site, pairs: Sequence[Pair], series_pages: dict[tuple[Track, str
             report=report,
             chart=ratios.chart(report.comparisons, notes),
             notes=notes,
+            footnotes=ratios.footnotes(report.comparisons, notes),
             series_pages=series_pages,
         )

@@ -1,6 +1,7 @@
 """From templates and charts to the files of the site."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -13,12 +14,13 @@ from matplotlib.markers import MarkerStyle
 from matplotlib.transforms import Affine2D
 
 from launchbench import wording
-from launchbench.charts import history, output, palette, ratios, words
+from launchbench.charts import history, output, palette, ratios, snapshot, words
 from launchbench.charts.sheet import NARROW, WIDE, Chart, Sheet
 from launchbench.gate.config import Config
 from launchbench.gate.records import Onset
 from launchbench.gate.series import Series
-from launchbench.report.facts import Testbed
+from launchbench.model import Row
+from launchbench.report.facts import SeriesFacts, Testbed
 
 _SPARK_POINTS = 60
 
@@ -81,6 +83,12 @@ def _spark(series: Series, onset: Onset | None) -> str:
     )
 
 
+def _notes_on(some: Iterable[SeriesFacts]) -> list[str]:
+    return snapshot.footnotes(
+        Row(each.key.case, each.key.path, "ok", note=each.history.note) for each in some
+    )
+
+
 def _printable(value: object) -> object:
     return wording.printable(value) if type(value) is str else value
 
@@ -106,6 +114,7 @@ def _templates() -> jinja2.Environment:
         draw=_draw,
         marker=_marker,
         spark=_spark,
+        notes_on=_notes_on,
     )
     return templates
 

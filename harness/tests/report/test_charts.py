@@ -159,6 +159,26 @@ def test_an_imported_run_with_odd_names_is_drawn_as_text(make, tmp_path):
     assert {*make.ODD, "3 more cases not drawn"} <= set(texts((tmp_path / "run.svg").read_text()))
 
 
+@pytest.mark.parametrize("values", [(1e-300, 1e300), (-5.0, 0.0), (1e300, 1e300)])
+def test_extreme_values_get_finite_places(make, values):
+    rows = [Row(f"case {index}", "", "ok", median=value) for index, value in enumerate(values)]
+    (panel,) = panels.of(snapshot.of([make.run(1, rows)]))
+    assert [0 < spot.x < WIDE for spot in drawn(overhead.panel_chart(panel)).spots] == [True, True]
+
+
+def test_counts_are_called_instructions(make, tmp_path):
+    rows = make.rows(make.EMPTY, 300, {"py-ctypes": 5700}, unit="instructions", metric="instructions")
+    chart.save(make.run(1, rows), tmp_path / "run.svg")
+    said = texts((tmp_path / "run.svg").read_text())
+    assert "What each path adds to a driver call, in instructions" in said
+    assert not any(text.endswith(("ns", "µs")) for text in said if text[0].isdigit())
+
+
+def test_a_note_that_holds_for_some_cases_names_them():
+    rows = [Row("a.get", "py-cupy", "ok", note="makes no driver call"), Row("a.set", "py-cupy", "ok")]
+    assert snapshot.footnotes(rows) == ["* py-cupy (get): makes no driver call."]
+
+
 def test_a_null_driver_chart_and_an_empty_one_say_so(make, tmp_path):
     chart.save(make.run(1, [], driver_kind="null"), tmp_path / "run.svg")
     said = " ".join(texts((tmp_path / "run.svg").read_text()))

@@ -25,6 +25,13 @@ const stored = new Map();
     location.href = pageOf(a, b) ?? `compare.html?${new URLSearchParams({ a, b })}`;
   });
 
+  const nameOf = (id) => (byId.has(id) ? `${byId.get(id).date} (${byId.get(id).commit})` : id);
+  for (const { a, b, page } of PAIRS) {
+    const tracks = new Set([a, b].filter((id) => byId.has(id)).map((id) => TRACKS[byId.get(id).track].name));
+    const where = TRACKS.length > 1 ? ` ${[...tracks].join(" → ")}` : "";
+    document.querySelector("#ready ul").append(element("li", {}, element("a", { href: page }, `${nameOf(a)} → ${nameOf(b)}`), where));
+  }
+
   const section = document.getElementById("unpaired");
   const runs = given.map((id) => byId.get(id));
   if (!section || runs.includes(undefined)) return;
