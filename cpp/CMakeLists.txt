@@ -33,6 +33,7 @@ add_library(culite STATIC
   src/driver.cpp
   src/error.cpp
   src/event.cpp
+  src/executable_graph.cpp
   src/function.cpp
   src/graph.cpp
   src/image_check.cpp
@@ -52,7 +53,7 @@ target_include_directories(culite PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURC
                            $<INSTALL_INTERFACE:include>)
 target_compile_features(culite PUBLIC cxx_std_20)
 target_link_libraries(culite PUBLIC $<BUILD_INTERFACE:launchbench_cuda_headers> ${CMAKE_DL_LIBS} Threads::Threads)
-culite_compile_together(culite 12)
+culite_compile_together(culite 13)
 include(Package.cmake)
 
 add_subdirectory(null_driver)

@@ -1,5 +1,6 @@
 // Instantiated graphs.
 #include <algorithm>
+#include <bit>
 
 #include "api.hpp"
 #include "capture.hpp"
@@ -41,6 +42,15 @@ CUgraphExec instantiate(CUgraph graph, unsigned long long flags) {
   }
   executable->user_objects = get<Graph>(graph).user_objects;
   return state().handles.add(executable, nullptr);
+}
+
+void update_kernel(CUgraphExec handle, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS_v2& parameters) {
+  auto& steps = get<Executable>(handle).steps;
+  require(get<Node>(node).type == CU_GRAPH_NODE_TYPE_KERNEL);
+  const auto found =
+      std::find_if(steps.begin(), steps.end(), [&](const Step& step) { return step.node == node; });
+  require(found != steps.end());
+  found->work = {work_of(read_kernel_node(parameters))};
 }
 
 }  // namespace
@@ -88,13 +98,14 @@ NULL_API(cuGraphLaunch, 10000, , CUgraphExec handle, CUstream stream_handle) {
 
 NULL_API(cuGraphExecKernelNodeSetParams, 12000, _v2, CUgraphExec handle, CUgraphNode node,
          const CUDA_KERNEL_NODE_PARAMS_v2* parameters) {
+  return serve([&] { update_kernel(handle, node, deref(parameters)); });
+}
+
+NULL_API(cuGraphExecNodeSetParams, 12020, , CUgraphExec handle, CUgraphNode node,
+         CUgraphNodeParams* parameters) {
   return serve([&] {
-    auto& steps = get<Executable>(handle).steps;
-    require(get<Node>(node).type == CU_GRAPH_NODE_TYPE_KERNEL);
-    const auto found =
-        std::find_if(steps.begin(), steps.end(), [&](const Step& step) { return step.node == node; });
-    require(found != steps.end());
-    found->work = {work_of(read_kernel_node(deref(parameters)))};
+    require(deref(parameters).type == CU_GRAPH_NODE_TYPE_KERNEL, CUDA_ERROR_NOT_SUPPORTED);
+    update_kernel(handle, node, std::bit_cast<CUDA_KERNEL_NODE_PARAMS_v2>(parameters->kernel));
   });
 }
 

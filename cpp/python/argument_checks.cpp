@@ -145,7 +145,7 @@ struct Placement {
 }  // namespace
 
 IntegerRange range_of(const Parameter& parameter) {
-  constexpr IntegerRange none{1, 0};
+  constexpr IntegerRange none{0, -1};
   if (!is_scalar_sized(parameter)) return none;
   const long long most = std::numeric_limits<long long>::max() >> (64 - 8 * parameter.size);
   const long long most_unsigned = parameter.size == 8 ? most : 2 * most + 1;

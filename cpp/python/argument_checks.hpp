@@ -13,7 +13,8 @@
 
 namespace culite::python {
 
-/// The Python ints that a parameter takes as they are; none where `low` is above `high`.
+/// The Python ints that a parameter takes as they are. `low` is never above 0, and `high` is -1 where there
+/// are none.
 struct IntegerRange {
   long long low;
   long long high;

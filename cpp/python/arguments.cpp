@@ -11,6 +11,10 @@ namespace culite::python {
 namespace {
 
 [[gnu::always_inline]] inline bool store_in_range(PyObject* number, IntegerRange range, std::byte* slot) {
+  if (long long small = 0; read_small(number, small) && small <= range.high) [[likely]] {
+    store(slot, small);
+    return true;
+  }
   long long value = 0;
   if (!read_integer(number, value) || value < range.low || value > range.high) [[unlikely]] {
     return false;

@@ -1,5 +1,3 @@
-#include <pybind11/native_enum.h>
-
 #include "culite/detail/capture.hpp"
 #include "host_bytes.hpp"
 #include "strided_view.hpp"
@@ -101,12 +99,6 @@ py::object fill_pattern(const py::object& value) {
 }
 
 void bind_buffer(py::module_& scope) {
-  py::native_enum<MemoryKind>(scope, "MemoryKind", "enum.Enum")
-      .value("DEVICE", MemoryKind::device)
-      .value("PINNED", MemoryKind::pinned)
-      .value("MANAGED", MemoryKind::managed)
-      .finalize();
-
   NativeClass<Rows>(scope, "`height` rows of `width` bytes. A pitch of 0 means `width`.")
       .init(
           [](std::size_t width, std::size_t height, std::size_t source_pitch, std::size_t destination_pitch) {
@@ -119,9 +111,11 @@ void bind_buffer(py::module_& scope) {
   add_exports(type, [](const Buffer& self) { return view_of(self); })
       .def_static<"borrow">(
           [](const Context& context, CUdeviceptr address, std::size_t size, const py::object& lender,
-             MemoryKind kind) { return Buffer::borrow(context, address, size, keep(lender), kind); },
-          "context"_a, "address"_a, "size"_a, "lender"_a = py::none(), "kind"_a = MemoryKind::device,
-          "Wrap memory that culite does not free. `lender` is kept alive with it.")
+             std::optional<MemoryKind> kind) {
+            return Buffer::borrow(context, address, size, keep(lender), kind.value_or(MemoryKind::device));
+          },
+          "context"_a, "address"_a, "size"_a, "lender"_a = py::none(), "kind"_a = py::none(),
+          "Wrap memory that culite does not free, by default device memory. `lender` is kept alive with it.")
       .property("address", &Buffer::address)
       .property("size", &Buffer::size, "In bytes.")
       .property("kind", &Buffer::kind)

@@ -3,8 +3,30 @@
 #include "launcher.hpp"
 
 namespace culite::python {
+namespace {
 
 using namespace py::literals;
+
+PyObject* update_arguments(PyObject* self, PyObject* const* args, Py_ssize_t count) {
+  return guarded([&] {
+    if (count < 2 || Py_TYPE(args[0]) != Native<GraphNode>::type ||
+        Py_TYPE(args[1]) != Native<Launcher>::type) {
+      throw ArgumentError("update_arguments() takes a node, a launcher, and then the kernel's arguments");
+    }
+    InUse<ExecutableGraph> use;
+    const ExecutableGraph& executable = use.hold(self);
+    const Launcher& launcher = Native<Launcher>::value(args[1]);
+    auto* const packed = static_cast<std::byte*>(__builtin_alloca(launcher.packer.capacity()));
+    const auto owners = pack_and_keep(launcher, {args + 2, static_cast<std::size_t>(count - 2)}, packed);
+    without_gil([&] {
+      executable.update_packed(Native<GraphNode>::value(args[0]), launcher.function, launcher.config,
+                               {packed, launcher.packer.bytes()}, owners);
+    });
+    Py_RETURN_NONE;
+  });
+}
+
+}  // namespace
 
 void bind_graph(py::module_& scope) {
   using After = Graph::After;
@@ -38,7 +60,11 @@ void bind_graph(py::module_& scope) {
       .closable()
       .finish();
 
-  NativeClass<ExecutableGraph>(scope, "A graph that is ready to launch.")
+  static std::array<PyMethodDef, 2> written{{
+      {"update_arguments", fastcall(update_arguments), METH_FASTCALL,
+       "The same as update(node, launcher.bind(*arguments)), and quicker."},
+  }};
+  NativeClass<ExecutableGraph>(scope, "A graph that is ready to launch.", written.data())
       .property("handle", [](const ExecutableGraph& self) { return as_integer(self.get()); })
       .def<"launch">([](const ExecutableGraph& self, const Stream& stream) { self.launch(stream); },
                      "stream"_a, Blocking())

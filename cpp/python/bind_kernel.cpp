@@ -6,21 +6,6 @@ namespace {
 
 using namespace py::literals;
 
-/// Packs the arguments, and returns what keeps the memory behind them valid, even if a buffer is closed.
-[[gnu::noinline]] std::vector<Owner> pack_and_keep(const Launcher& launcher,
-                                                   std::span<PyObject* const> arguments, std::byte* packed) {
-  std::vector<Owner> owners;
-  launcher.packer.pack(arguments, packed, &owners);
-  for (PyObject* argument : arguments) {
-    if (Py_TYPE(argument) == Native<Buffer>::type) {
-      owners.push_back(Native<Buffer>::value(argument).owner());
-    } else if (!PyLong_Check(argument) && !PyFloat_Check(argument)) {
-      owners.push_back(keep(argument));
-    }
-  }
-  return owners;
-}
-
 [[gnu::noinline]] void pack_for_graph(const Launcher& launcher, std::span<PyObject* const> arguments,
                                       std::byte* packed) {
   detail::keep_if_captured(launcher.function.view().context, launcher.config.stream.get(),
@@ -143,6 +128,20 @@ std::vector<std::string> describe_parameters(const Function& function) {
 }
 
 }  // namespace
+
+[[gnu::noinline]] std::vector<Owner> pack_and_keep(const Launcher& launcher,
+                                                   std::span<PyObject* const> arguments, std::byte* packed) {
+  std::vector<Owner> owners;
+  launcher.packer.pack(arguments, packed, &owners);
+  for (PyObject* argument : arguments) {
+    if (Py_TYPE(argument) == Native<Buffer>::type) {
+      owners.push_back(Native<Buffer>::value(argument).owner());
+    } else if (!PyLong_Check(argument) && !PyFloat_Check(argument)) {
+      owners.push_back(keep(argument));
+    }
+  }
+  return owners;
+}
 
 void bind_kernel(py::module_& scope) {
   NativeClass<Occupancy>(scope, "A block size, and the smallest grid that fills the device with it.")

@@ -1,6 +1,4 @@
 // Compiling, linking and loading.
-#include <pybind11/native_enum.h>
-
 #include "types.hpp"
 
 namespace culite::python {
@@ -16,13 +14,14 @@ void def_compiler(py::module_& scope, Compile compiler, const char* doc, const E
   define<Name>(
       scope,
       [compiler](const Leading&... first, std::string architecture, std::string name, Texts options,
-                 Headers headers, Texts name_expressions, ImageFormat format, bool relocatable, bool cache) {
+                 Headers headers, Texts name_expressions, std::optional<ImageFormat> format, bool relocatable,
+                 bool cache) {
         return compiler(first..., CompileOptions{std::move(name), std::move(architecture), std::move(options),
-                                                 std::move(headers), std::move(name_expressions), format,
-                                                 relocatable, cache});
+                                                 std::move(headers), std::move(name_expressions),
+                                                 format.value_or(ImageFormat::cubin), relocatable, cache});
       },
       leading..., py::kw_only(), "architecture"_a = "", "name"_a = "kernel.cu", "options"_a = py::tuple(),
-      "headers"_a = py::dict(), "name_expressions"_a = py::tuple(), "format"_a = ImageFormat::cubin,
+      "headers"_a = py::dict(), "name_expressions"_a = py::tuple(), "format"_a = py::none(),
       "relocatable"_a = false, "cache"_a = true, Blocking(), doc);
 }
 
@@ -36,12 +35,6 @@ Function kernel(const Module& self, const std::string& name, const std::optional
 }  // namespace
 
 void bind_module(py::module_& scope) {
-  py::native_enum<ImageFormat>(scope, "ImageFormat", "enum.Enum")
-      .value("CUBIN", ImageFormat::cubin)
-      .value("PTX", ImageFormat::ptx)
-      .value("LTO_IR", ImageFormat::lto_ir)
-      .finalize();
-
   NativeClass<Image>(scope, "Compiled device code: a cubin, a fatbin, PTX or LTO-IR.")
       .init([](const std::string& code, const std::string& ptx) { return Image{code, ptx}; }, "code"_a,
             "ptx"_a = "")

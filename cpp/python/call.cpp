@@ -23,10 +23,7 @@ PyMethodDef* Parameters::describe(const char* name, bool is_method, _PyCFunction
   std::string listed = is_method ? ", $self, /" : "";
   for (std::size_t i = 0; i < count_; ++i) {
     listed.append(i == positional_ ? ", *, " : ", ").append(PyUnicode_AsUTF8(names_.at(i)));
-    if (defaults_.at(i) == nullptr) continue;
-    // inspect.signature reads only literals, which an enum's member is not.
-    const std::string value = py::repr(defaults_.at(i));
-    listed.append("=").append(value.starts_with('<') ? "..." : value);
+    if (defaults_.at(i) != nullptr) listed.append("=").append(py::repr(defaults_.at(i)));
   }
   const auto* doc = new std::string(name + ("(" + listed.erase(0, 2)) + ")\n--\n\n" + doc_);
   method_ = {name, reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(call)),

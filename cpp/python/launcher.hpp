@@ -27,6 +27,10 @@ struct Launcher {
   ArgumentPacker packer;
 };
 
+/// Packs the arguments, and returns what keeps the memory behind them valid, even if a buffer is closed.
+std::vector<Owner> pack_and_keep(const Launcher& launcher, std::span<PyObject* const> arguments,
+                                 std::byte* packed);
+
 /// A launcher with its arguments.
 struct BoundLauncher {
   vectorcallfunc vectorcall;

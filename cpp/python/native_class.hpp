@@ -106,8 +106,9 @@ class NativeClass {
 
  private:
   struct Self {
-    explicit Self(PyObject* object) : value(Native<T>::value(object)) {}
-    std::conditional_t<CopiedForCalls<T>, T, const T&> value;
+    explicit Self(PyObject* object) : value(use.hold(object)) {}
+    InUse<T> use;
+    T& value;
   };
 
   static const char* short_name() { return std::strchr(NativeName<T>::qualified, '.') + 1; }
@@ -132,9 +133,7 @@ class NativeClass {
 
   static PyObject* close(PyObject* self, PyObject* /*unused*/) {
     return guarded([self] {
-      // Emptied while the GIL is held; the release gives the GIL up.
-      T taken = std::move(Native<T>::value(self));
-      taken.close();
+      Native<T>::close(self);
       Py_RETURN_NONE;
     });
   }

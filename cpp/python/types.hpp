@@ -5,6 +5,7 @@
 #include <pybind11/stl.h>
 
 #include "culite/culite.hpp"
+#include "enums.hpp"
 #include "interpreter.hpp"
 #include "native_class.hpp"
 
@@ -73,13 +74,16 @@ class Argument<Stream> {
  public:
   template <class Self>
   [[gnu::always_inline]] bool load(PyObject* object, const Self& self) {
-    stream_ = to_stream(object, self);
+    const bool is_own = Py_TYPE(object) == Native<Stream>::type;
+    stream_ = is_own ? &use_.hold(object) : &borrowed_.emplace(to_stream(object, self));
     return true;
   }
-  [[nodiscard]] const Stream& get() const { return stream_; }
+  [[nodiscard]] const Stream& get() const { return *stream_; }
 
  private:
-  Stream stream_;
+  InUse<Stream> use_;
+  std::optional<Stream> borrowed_;
+  const Stream* stream_ = nullptr;
 };
 
 /// A buffer parameter takes any dense GPU array, which the buffer then keeps alive.

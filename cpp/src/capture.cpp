@@ -57,16 +57,8 @@ struct OpenCapture {
   }
 };
 
-/// The same kernel and buffers tend to come again and again.
 void append(detail::Owners& kept, std::span<const Owner> owners) {
-  constexpr std::ptrdiff_t recent = 4;
-  for (const Owner& owner : owners) {
-    const auto same = [&](const Owner& other) {
-      return !owner.owner_before(other) && !other.owner_before(owner);
-    };
-    if (std::none_of(kept.end() - std::min(recent, std::ssize(kept)), kept.end(), same))
-      kept.push_back(owner);
-  }
+  for (const Owner& owner : owners) detail::keep_once(kept, owner);
 }
 
 detail::Owners take_owners(cuuint64_t id) {
@@ -84,6 +76,12 @@ void abandon(CUstream stream) {
 }
 
 }  // namespace
+
+void detail::keep_once(std::vector<Owner>& kept, const Owner& owner) {
+  const auto latest = kept.rbegin() + std::min<std::ptrdiff_t>(8, std::ssize(kept));
+  if (std::none_of(kept.rbegin(), latest, [&](const Owner& other) { return same_owner(owner, other); }))
+    kept.push_back(owner);
+}
 
 void detail::keep_if_captured(CUcontext context, CUstream stream, std::span<const Owner> owners) {
   if (owners.empty()) return;

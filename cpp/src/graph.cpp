@@ -1,10 +1,5 @@
 #include "culite/graph.hpp"
 
-#include <algorithm>
-#include <map>
-#include <mutex>
-
-#include "allocation_scope.hpp"
 #include "callback.hpp"
 #include "culite/error.hpp"
 #include "launch_attributes.hpp"
@@ -12,36 +7,7 @@
 
 namespace culite {
 
-struct detail::ExecutableState {
-  Graph source;
-
-  std::mutex mutex;
-  /// The driver runs the launches of one graph in order, so the last stream stands for them all.
-  Stream last_stream;
-  /// What updates brought, by node; under no node for a whole graph.
-  std::map<CUgraphNode, Owner> updates;
-  /// What updates replaced, which a launch may still be using.
-  std::vector<Owner> retired;
-};
-
 namespace {
-
-/// The driver's description of a launch. It points into this object and into the launch.
-class KernelNodeParams {
- public:
-  explicit KernelNodeParams(const BoundLaunch& launch)
-      : packed_(launch.arguments().data(), launch.arguments().size()) {
-    const LaunchConfig& config = launch.config();
-    if (config.programmatic) throw ArgumentError("a programmatic launch enters a graph only by capture");
-    raw_ = {launch.function().get(), config.grid.x,  config.grid.y,        config.grid.z, config.block.x,
-            config.block.y,          config.block.z, config.shared_memory, nullptr,       packed_.extra()};
-  }
-  [[nodiscard]] const CUDA_KERNEL_NODE_PARAMS* get() const { return &raw_; }
-
- private:
-  detail::PackedArguments packed_;
-  CUDA_KERNEL_NODE_PARAMS raw_{};
-};
 
 /// Calls one of the driver's cuGraphAdd functions. The owners are kept first, so that no node is
 /// ever without them.
@@ -56,43 +22,6 @@ GraphNode add_node(const Graph& graph, const Entry& entry, const Graph::After& a
   GraphNode node;
   entry(&node.raw, graph.get(), dependencies.data(), dependencies.size(), rest...);
   return node;
-}
-
-/// Waiting for a stream that is being captured would ruin the capture.
-bool wait_for_launches(const Stream& stream) {
-  if (stream && stream.capturing()) return false;
-  if (stream) stream.synchronize();
-  return true;
-}
-
-/// A loop that takes turns with a few bound launches retires each only once, and so never waits.
-void retire(detail::ExecutableState& state, Owner& kept) {
-  const auto recent = state.retired.end() - std::min<std::ptrdiff_t>(4, std::ssize(state.retired));
-  if (kept && std::find(recent, state.retired.end(), kept) == state.retired.end())
-    state.retired.push_back(std::move(kept));
-  kept = nullptr;
-}
-
-/// Runs `update`, then keeps `owner` in place of what the node, or else the whole graph, had.
-template <class Update>
-void apply_update(const ExecutableGraph& executable, CUgraphNode node, const Owner& owner,
-                  const Update& update) {
-  // Waiting at every update would stall a loop that updates and launches.
-  constexpr std::size_t most_retired = 256;
-  detail::ExecutableState& state = *executable.view().state;
-  const ContextScope scope{executable.view().context};
-  std::vector<Owner> finished;
-  const std::scoped_lock lock{state.mutex};
-  if (state.retired.size() >= most_retired && wait_for_launches(state.last_stream))
-    finished.swap(state.retired);
-  update();
-  if (node == nullptr) {
-    for (auto& [updated, kept] : state.updates) retire(state, kept);
-  }
-  Owner& kept = state.updates[node];
-  if (kept == owner) return;
-  retire(state, kept);
-  kept = owner;
 }
 
 }  // namespace
@@ -112,7 +41,9 @@ Graph Graph::adopt(const Context& context, CUgraph graph, detail::Owners owners)
 }
 
 GraphNode Graph::add_kernel(const BoundLaunch& launch, const After& after) {
-  const KernelNodeParams params{launch};
+  if (launch.config().programmatic)
+    throw ArgumentError("a programmatic launch enters a graph only by capture");
+  const detail::KernelNodeParams params{launch.function(), launch.config(), launch.arguments()};
   const GraphNode node = add_node(*this, driver::cuGraphAddKernelNode, after, launch.owner(), params.get());
   const detail::ExtendedConfig extended{launch.config()};
   const ContextScope scope{view().context};
@@ -171,55 +102,6 @@ std::vector<GraphNode> Graph::nodes() const {
   found.reserve(count);
   for (CUgraphNode node : raw) found.push_back({node});
   return found;
-}
-
-ExecutableGraph Graph::instantiate() const {
-  const Context context = Context::borrow(view().context);
-  const auto state = std::make_shared<detail::ExecutableState>();
-  state->source = *this;
-  const detail::AllocationScope scope{context.get()};
-  CUgraphExec executable = nullptr;
-  driver::cuGraphInstantiateWithFlags(&executable, get(), 0);
-  return {{executable, context.get(), state.get()}, detail::own_allocation(context, [executable, state] {
-            try {
-              wait_for_launches(state->last_stream);
-            } catch (...) {
-              detail::report_release_failure();
-            }
-            driver::cuGraphExecDestroy(executable);
-          })};
-}
-
-void ExecutableGraph::launch(const Stream& stream) const {
-  detail::ExecutableState& state = *view().state;
-  const ContextScope scope{view().context};
-  Stream previous;
-  const std::scoped_lock lock{state.mutex};
-  driver::cuGraphLaunch(get(), stream.get());
-  if (!state.last_stream || state.last_stream.get() != stream.get())
-    previous = std::exchange(state.last_stream, stream);
-}
-
-void ExecutableGraph::update(GraphNode node, const BoundLaunch& launch) const {
-  if (launch.config().extended()) {
-    throw ArgumentError(
-        "an update cannot change a node's cluster, cooperative, programmatic or priority settings: bind "
-        "without them");
-  }
-  const KernelNodeParams params{launch};
-  apply_update(*this, node.raw, launch.owner(), [&] {
-    driver::cuGraphExecKernelNodeSetParams.about(
-        [] { return "the node must be a kernel node of the graph that was instantiated"; }, get(), node.raw,
-        params.get());
-  });
-}
-
-void ExecutableGraph::update_from(const Graph& graph) const {
-  apply_update(*this, nullptr, graph.owner(), [&] {
-    CUgraphExecUpdateResultInfo result{};
-    driver::cuGraphExecUpdate.about([] { return "the graph must have the same nodes and edges"; }, get(),
-                                    graph.get(), &result);
-  });
 }
 
 }  // namespace culite

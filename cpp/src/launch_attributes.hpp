@@ -3,7 +3,7 @@
 #include <array>
 #include <span>
 
-#include "culite/launch_config.hpp"
+#include "culite/function.hpp"
 
 namespace culite::detail {
 
@@ -40,6 +40,20 @@ class ExtendedConfig {
   /// Only those that add() has set are read.
   std::array<CUlaunchAttribute, 4> attributes_;
   CUlaunchConfig raw_;
+};
+
+/// A launch as a graph's node takes it. It points into this object and to the arguments.
+class KernelNodeParams {
+ public:
+  KernelNodeParams(const Function& function, const LaunchConfig& config, std::span<const std::byte> arguments)
+      : packed_(arguments.data(), arguments.size()),
+        raw_{function.get(), config.grid.x,  config.grid.y,        config.grid.z, config.block.x,
+             config.block.y, config.block.z, config.shared_memory, nullptr,       packed_.extra()} {}
+  [[nodiscard]] const CUDA_KERNEL_NODE_PARAMS* get() const { return &raw_; }
+
+ private:
+  PackedArguments packed_;
+  CUDA_KERNEL_NODE_PARAMS raw_;
 };
 
 }  // namespace culite::detail

@@ -1,8 +1,12 @@
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS kernels.cu)
+file(READ kernels.cu kernels)
+file(CONFIGURE OUTPUT generated/kernels.inc CONTENT "R\"kernels(@kernels@)kernels\"\n" @ONLY)
+
 # Adds a suite, once for each driver.
 function(culite_add_suite name)
   add_executable(${name}_tests main.cpp ${ARGN})
   target_link_libraries(${name}_tests PRIVATE culite GTest::gtest)
-  target_include_directories(${name}_tests PRIVATE .. ../src)
+  target_include_directories(${name}_tests PRIVATE .. ../src ${CMAKE_CURRENT_BINARY_DIR}/generated)
   culite_compile_together(${name}_tests 7)
   add_dependencies(${name}_tests null_driver)
 
@@ -20,6 +24,7 @@ add_compile_options(-O0)
 
 culite_add_suite(culite
   buffer_test.cpp
+  calls_test.cpp
   compile_test.cpp
   context_test.cpp
   failure_test.cpp

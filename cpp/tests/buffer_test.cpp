@@ -14,6 +14,15 @@ TEST_F(Buffers, CopyThereAndBack) {
   EXPECT_EQ(read_all<int>(copy), values);
 }
 
+TEST_F(Buffers, AStagedCopyIsSeenByTheDefaultStream) {
+  const auto first = device.allocate(8);
+  const auto second = device.allocate_managed(8);
+  first.stage_from(std::vector{1, 2});
+  second.stage_from(first);
+  EXPECT_EQ(read_all<int>(second), (std::vector{1, 2}));
+  EXPECT_THROW(first.stage_from(std::vector{1}), culite::ArgumentError);
+}
+
 TEST_F(Buffers, FillWithEachWidth) {
   const auto buffer = device.allocate(12);
   buffer.slice(0, 4).fill(std::uint8_t{0xab});

@@ -107,6 +107,41 @@ TEST_F(Graphs, ArgumentsOutliveTheLaunchesThatUseThem) {
   EXPECT_EQ(dropped_early, 0);
 }
 
+TEST_F(Graphs, UpdatedArgumentsAreKeptAndOldOnesLetGo) {
+  const auto stream = device.stream();
+  const auto sum = buffer_of<float>({0});
+  const Saxpy saxpy{load().function("saxpy")};
+  culite::Graph graph{device.context()};
+  const auto node = graph.add_kernel(saxpy.bind({}, 0, sum, sum, 0));
+  const auto executable = graph.instantiate();
+  std::vector<std::weak_ptr<const void>> watched;
+  for (int i = 0; i < 1000; ++i) {
+    const auto lender = std::make_shared<int>();
+    watched.push_back(lender);
+    executable.update_arguments(node, saxpy, {}, 3,
+                                culite::Buffer::borrow(device.context(), sum.address(), 4, lender), sum, 0);
+  }
+  EXPECT_TRUE(watched.front().expired());
+  EXPECT_FALSE(watched.back().expired());
+  executable.update_arguments(node, saxpy, {}, 3, buffer_of<float>({2}), sum, 1);
+  executable.launch(stream);
+  stream.synchronize();
+  EXPECT_EQ(read_all<float>(sum), std::vector{on_null_driver() ? 0.0F : 6.0F});
+}
+
+TEST_F(Graphs, ACaptureKeepsWhatAnotherThreadGivesIt) {
+  const auto stream = device.stream();
+  std::weak_ptr<const void> watched;
+  const auto graph = stream.capture([&] {
+    std::thread([&] {
+      const auto buffer = device.allocate(4);
+      watched = buffer.owner();
+      buffer.fill(0, stream);
+    }).join();
+  });
+  EXPECT_FALSE(watched.expired());
+}
+
 TEST_F(Graphs, AnUpdateOfAnotherShapeIsRefused) {
   culite::Graph graph{device.context()};
   graph.add_empty();

@@ -60,4 +60,70 @@ TEST_F(LaunchModes, AProgrammaticLaunchSeesTheResultThatItWaitsFor) {
   EXPECT_EQ(read_all<unsigned>(out), std::vector{on_null_driver() ? 0U : 21U});
 }
 
+/// A driver function that culite itself has no use for.
+#define FROM_DRIVER(name, version) \
+  reinterpret_cast<PFN_##name##_v##version>(culite::detail::resolve(#name, version, [] {}))
+
+TEST_F(LaunchModes, ACaptureShowsEachAttribute) {
+  const auto stream = device.stream();
+  const auto nothing = load().kernel<>("nothing");
+  const auto attribute = [&](const culite::LaunchConfig& config, CUlaunchAttributeID id) {
+    const auto graph = stream.capture([&] { nothing(config); });
+    CUlaunchAttributeValue value{};
+    EXPECT_EQ(FROM_DRIVER(cuGraphKernelNodeGetAttribute, 11000)(graph.nodes()[0].raw, id, &value),
+              CUDA_SUCCESS);
+    return value;
+  };
+  EXPECT_EQ(attribute({.stream = stream, .priority = -1}, CU_LAUNCH_ATTRIBUTE_PRIORITY).priority, -1);
+  EXPECT_EQ(attribute({.stream = stream, .cooperative = true}, CU_LAUNCH_ATTRIBUTE_COOPERATIVE).cooperative,
+            1);
+  EXPECT_EQ(attribute({.grid = 2, .stream = stream, .cluster = 2}, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+                .clusterDim.x,
+            2U);
+}
+
+TEST_F(LaunchModes, ACapturedProgrammaticLaunchHasSuchAnEdge) {
+  const auto stream = device.stream();
+  const auto nothing = load().kernel<>("nothing");
+  for (const bool programmatic : {false, true}) {
+    const auto graph = stream.capture([&] {
+      nothing({.stream = stream});
+      nothing({.stream = stream, .programmatic = programmatic});
+    });
+    CUgraphNode from = nullptr;
+    CUgraphNode to = nullptr;
+    CUgraphEdgeData edge{};
+    std::size_t count = 1;
+    EXPECT_EQ(FROM_DRIVER(cuGraphGetEdges, 12030)(graph.get(), &from, &to, &edge, &count), CUDA_SUCCESS);
+    EXPECT_EQ(graph.nodes(), (std::vector<culite::GraphNode>{{from}, {to}}));
+    EXPECT_EQ(edge.type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC, programmatic);
+  }
+}
+
+TEST_F(LaunchModes, ALibrarysKernelLaunchesInTheStreamsContext) {
+  const auto stream = device.stream();
+  const culite::Library library{test_image()};
+  const culite::ContextScope scope{device.context().get()};
+  CUkernel found = nullptr;
+  EXPECT_EQ(FROM_DRIVER(cuLibraryGetKernel, 12000)(&found, library.get(), "missing"), CUDA_ERROR_NOT_FOUND);
+  EXPECT_EQ(FROM_DRIVER(cuLibraryGetKernel, 12000)(&found, library.get(), "nothing"), CUDA_SUCCESS);
+  EXPECT_EQ(culite::driver::cuLaunchKernel.unchecked(reinterpret_cast<CUfunction>(found), 1, 1, 1, 1, 1, 1, 0,
+                                                     stream.get(), nullptr, nullptr),
+            CUDA_SUCCESS);
+  stream.synchronize();
+}
+
+TEST_F(LaunchModes, TheLargestStructArrives) {
+  using Largest = std::array<unsigned char, 32764>;
+  Largest given{};
+  given.back() = 7;
+  const auto stream = device.stream();
+  const auto largest = load().kernel<Largest>("largest");
+  const auto graph = stream.capture([&] { largest({.stream = stream}, given); });
+  CUDA_KERNEL_NODE_PARAMS node{};
+  ASSERT_EQ(FROM_DRIVER(cuGraphKernelNodeGetParams, 12000)(graph.nodes()[0].raw, &node), CUDA_SUCCESS);
+  const void* received = node.kernelParams != nullptr ? node.kernelParams[0] : node.extra[1];
+  EXPECT_TRUE(*static_cast<const Largest*>(received) == given);
+}
+
 }  // namespace

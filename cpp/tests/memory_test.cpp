@@ -1,5 +1,7 @@
 #include <cstdint>
 
+#include <bit>
+
 #include "support.hpp"
 
 namespace {
@@ -144,6 +146,36 @@ TEST_F(Memory, TensorMapsAreCheckedAgainstTheirBuffer) {
   } else {
     EXPECT_NO_THROW(TensorMap::im2col_wide(buffer, swizzled, box));
   }
+}
+
+TEST_F(Memory, AnEncoderServesAnyBufferThatIsLargeEnough) {
+  if (device.properties().tensor_maps == 0) GTEST_SKIP() << "needs tensor maps";
+  const auto encoder = culite::TensorMapEncoder::tiled({.sizes = {32, 8}}, {8, 8});
+  const auto bytes = [](const culite::TensorMap& map) {
+    return std::bit_cast<std::array<char, 128>>(map.get());
+  };
+  const auto first = device.allocate(1024);
+  const auto second = device.allocate(1024);
+  culite::TensorMap map = encoder.encode(first);
+  encoder.encode(second, map);
+  EXPECT_EQ(map.owner(), second.owner());
+  EXPECT_EQ(bytes(map), bytes(culite::TensorMap::tiled(second, {.sizes = {32, 8}}, {8, 8})));
+  EXPECT_THROW(encoder.encode(second.slice(0, 1023), map), culite::ArgumentError);
+}
+
+TEST_F(Memory, AnAddressTellsItsTypeAndPointers) {
+  const auto buffer = device.allocate(8);
+  const auto pinned = device.allocate_pinned(8);
+  const int ordinary = 0;
+  EXPECT_EQ(culite::memory_type(buffer.address()), CU_MEMORYTYPE_DEVICE);
+  EXPECT_EQ(culite::memory_type(pinned.address()), CU_MEMORYTYPE_HOST);
+  EXPECT_EQ(culite::memory_type(reinterpret_cast<CUdeviceptr>(&ordinary)), std::nullopt);
+  const culite::ContextScope scope{device.context().get()};
+  const culite::PointerInfo info = culite::pointer_info(buffer.address() + 4);
+  EXPECT_EQ(info.memory_type, CU_MEMORYTYPE_DEVICE);
+  EXPECT_EQ(info.device_pointer, buffer.address() + 4);
+  EXPECT_NE(info.buffer_id, culite::pointer_info(pinned.address()).buffer_id);
+  EXPECT_EQ(culite::pointer_info(pinned.address()).host_pointer, pinned.data());
 }
 
 }  // namespace

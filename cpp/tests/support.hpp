@@ -56,28 +56,11 @@ culite::Buffer buffer_of(const std::vector<T>& values) {
   return buffer;
 }
 
-/// The kernels that the tests share, compiled once.
+/// kernels.cu, compiled once.
 inline const culite::Image& test_image() {
-  static const culite::Image image =
-      culite::compile_image(R"(
-    struct Pair { short a; double b; };
-    struct alignas(64) Wide { int values[32]; };
-    extern "C" {
-    __global__ void nothing() {}
-    __global__ void saxpy(float a, const float* x, float* y, int n) {
-      const int i = blockIdx.x * blockDim.x + threadIdx.x;
-      if (i < n) y[i] += a * x[i];
-    }
-    __global__ void mixed(char c, double d, Pair p, bool b, const __grid_constant__ Wide w, short s, double* out) {
-      out[0] = c; out[1] = d; out[2] = p.a; out[3] = p.b; out[4] = b; out[5] = w.values[31]; out[6] = s;
-    }
-    __global__ void shape(unsigned* out) {
-      out[0] = gridDim.x; out[1] = gridDim.y; out[2] = gridDim.z;
-      out[3] = blockDim.x; out[4] = blockDim.y; out[5] = blockDim.z;
-      asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(out[6]));
-    }
-    })",
-                            {.architecture = culite::Device{0}.architecture()});
+  static const culite::Image image = culite::compile_image(
+#include "kernels.inc"
+      , {.architecture = culite::Device{0}.architecture()});
   return image;
 }
 

@@ -80,7 +80,8 @@ class Function : public Handle<FunctionView> {
   [[nodiscard]] Occupancy suggest_block_size(std::size_t shared_memory = 0, int limit = 0) const;
 
   /// Launches with `bytes` of arguments laid out as signature() says. Checks nothing about them.
-  void launch_packed(const LaunchConfig& config, const void* arguments, std::size_t bytes) const {
+  [[gnu::always_inline]] void launch_packed(const LaunchConfig& config, const void* arguments,
+                                            std::size_t bytes) const {
     const FunctionView& function = view();
     detail::PackedArguments packed{arguments, bytes};
     const ContextScope scope{function.context};
@@ -94,7 +95,8 @@ class Function : public Handle<FunctionView> {
   friend class Module;
   using Handle::Handle;
 
-  void launch_plainly(CUfunction function, const LaunchConfig& config, void** extra) const {
+  [[gnu::always_inline]] void launch_plainly(CUfunction function, const LaunchConfig& config,
+                                             void** extra) const {
     const CUresult status = driver::cuLaunchKernel.unchecked(
         function, config.grid.x, config.grid.y, config.grid.z, config.block.x, config.block.y, config.block.z,
         config.shared_memory, config.stream.get(), nullptr, extra);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <functional>
 #include <span>
@@ -7,6 +8,7 @@
 
 #include "culite/bound_launch.hpp"
 #include "culite/buffer.hpp"
+#include "culite/kernel.hpp"
 
 namespace culite {
 
@@ -83,7 +85,21 @@ class ExecutableGraph
 
   /// Gives a kernel node of the instantiated graph other arguments, or another grid, for later launches.
   /// The node keeps its cluster, cooperative and priority settings, so `launch` must have none.
-  void update(GraphNode node, const BoundLaunch& launch) const;
+  void update(GraphNode node, const BoundLaunch& launch) const {
+    update_packed(node, launch.function(), launch.config(), launch.arguments(), {&launch.owner(), 1});
+  }
+  /// The same as with `kernel.bind(config, arguments...)`, and quicker.
+  template <class... Params, class... Given>
+    requires(Kernel<Params...>::template takes<Given...>)
+  void update_arguments(GraphNode node, const Kernel<Params...>& kernel, const LaunchConfig& config,
+                        const Given&... arguments) const {
+    std::array<std::byte, Kernel<Params...>::capacity> packed;
+    kernel.pack(packed.data(), std::index_sequence_for<Params...>{}, arguments...);
+    update_packed(node, kernel, config, {packed.data(), kernel.bytes()}, detail::owners_of(arguments...));
+  }
+  /// `arguments` are laid out as the function's signature says; `owners` keep what they point to.
+  void update_packed(GraphNode node, const Function& function, const LaunchConfig& config,
+                     std::span<const std::byte> arguments, std::span<const Owner> owners) const;
   /// Takes all parameters from a graph of the same shape, such as a new capture of the same code.
   void update_from(const Graph& graph) const;
 

@@ -69,6 +69,8 @@ class Kernel : public Function {
   static_assert(detail::all_of({std::is_trivially_copyable_v<Params>...}),
                 "kernel parameters are copied as bytes");
 
+ public:
+  /// Whether it can be launched with arguments of these types.
   template <class... Given>
   static constexpr bool takes = [] {
     if constexpr (sizeof...(Given) == sizeof...(Params)) {
@@ -78,7 +80,6 @@ class Kernel : public Function {
     }
   }();
 
- public:
   Kernel() = default;
   explicit Kernel(Function function) : Function(std::move(function)) {
     detail::check_declaration(signature(), layout, natural);
@@ -112,6 +113,8 @@ class Kernel : public Function {
   }
 
  private:
+  friend class ExecutableGraph;
+
   static constexpr auto layout = detail::natural_layout<Params...>();
   static constexpr std::size_t natural_bytes = layout.empty() ? 0 : layout.back().offset + layout.back().size;
   static constexpr std::size_t alignment = std::max({std::size_t{1}, alignof(Params)...});

@@ -1,6 +1,5 @@
 """A thin, checked wrapper over the CUDA driver. Importing it starts no CUDA."""
 
-import importlib
 import os
 import sys
 
@@ -18,11 +17,9 @@ from culite._core import (
     GraphNode,
     Im2colBox,
     Image,
-    ImageFormat,
     Kernel,
     Launcher,
     Library,
-    MemoryKind,
     MemoryPool,
     Module,
     Occupancy,
@@ -52,6 +49,10 @@ from culite.errors import (
     ForkError,
     LibraryError,
 )
+
+TYPE_CHECKING = False  # typing is slow to import
+if TYPE_CHECKING:
+    from culite.enums import ImageFormat, MemoryKind
 
 __all__ = [
     "AddressRange",
@@ -101,7 +102,12 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
-    """Import culite.driver and culite.nvrtc at first use."""
+    """Import culite.driver, culite.nvrtc and the enums at first use."""
+    import importlib
+
+    if name in ("ImageFormat", "MemoryKind"):
+        globals()[name] = found = getattr(importlib.import_module("culite.enums"), name)
+        return found
     if name in ("driver", "nvrtc"):
         return importlib.import_module(f"culite.{name}")
     raise AttributeError(f"module 'culite' has no attribute {name!r}")

@@ -1,10 +1,11 @@
-import enum
 from collections.abc import Callable, Mapping, Sequence
 from types import ModuleType
 from typing import Any, Final, Protocol, Self, SupportsIndex, TypeAlias, final
 
 from typing_extensions import Buffer as _HostMemory
 from typing_extensions import CapsuleType
+
+from culite.enums import ImageFormat, MemoryKind
 
 class _StreamLike(Protocol):
     def __cuda_stream__(self) -> tuple[int, int]: ...
@@ -148,11 +149,6 @@ class Event(_Closable, _Handle):
     @staticmethod
     def open_ipc(context: Context | Device, handle: bytes) -> Event: ...
 
-class MemoryKind(enum.Enum):
-    DEVICE = 0
-    PINNED = 1
-    MANAGED = 2
-
 @final
 class Rows:
     def __new__(
@@ -163,7 +159,11 @@ class Rows:
 class Buffer(_Closable, _Exports):
     @staticmethod
     def borrow(
-        context: Context | Device, address: int, size: int, lender: object = None, kind: MemoryKind = ...
+        context: Context | Device,
+        address: int,
+        size: int,
+        lender: object = None,
+        kind: MemoryKind | None = None,
     ) -> Buffer: ...
     @property
     def address(self) -> int: ...
@@ -299,11 +299,6 @@ class TensorMapEncoder:
     def im2col_wide(layout: TensorLayout, box: Im2colBox, w128: bool = False) -> TensorMapEncoder: ...
     def encode(self, buffer: _Memory) -> TensorMap: ...
 
-class ImageFormat(enum.Enum):
-    CUBIN = 0
-    PTX = 1
-    LTO_IR = 2
-
 @final
 class Image:
     def __new__(cls, code: bytes | str, ptx: str = "") -> Self: ...
@@ -388,6 +383,7 @@ class Graph(_Closable, _Handle):
 class ExecutableGraph(_Closable, _Handle):
     def launch(self, stream: _StreamLike) -> None: ...
     def update(self, node: GraphNode, launch: BoundLaunch) -> None: ...
+    def update_arguments(self, node: GraphNode, launcher: Launcher, /, *arguments: object) -> None: ...
     def update_from(self, graph: Graph) -> None: ...
 
 def compile(
@@ -399,7 +395,7 @@ def compile(
     options: Sequence[str] = (),
     headers: Mapping[str, str] = {},
     name_expressions: Sequence[str] = (),
-    format: ImageFormat = ...,
+    format: ImageFormat | None = None,
     relocatable: bool = False,
     cache: bool = True,
 ) -> Module: ...
@@ -411,7 +407,7 @@ def compile_image(
     options: Sequence[str] = (),
     headers: Mapping[str, str] = {},
     name_expressions: Sequence[str] = (),
-    format: ImageFormat = ...,
+    format: ImageFormat | None = None,
     relocatable: bool = False,
     cache: bool = True,
 ) -> Image: ...

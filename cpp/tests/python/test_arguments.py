@@ -144,3 +144,53 @@ def test_a_mangled_name_or_a_signature_gives_signs_and_pointers(device, declared
     ]:
         with pytest.raises(culite.ArgumentError, match=f"argument {index + 1} is"):
             kernel.configure(1, 1)(*right[:index], wrong, *right[index + 1 :])
+
+
+def last_arguments(null_driver, size):
+    received = ctypes.create_string_buffer(size)
+    null_driver.nullDriverLastArguments(received, ctypes.c_long(size))
+    return received.raw
+
+
+def test_runs_of_like_parameters_are_packed_and_counted(device, null_driver):
+    types = "char, char, char, int, int, float, float, double, double, void*, void*, bool, bool"
+    kernel = culite.compile(f"__global__ void k({types}) {{}}", device).kernel("k").configure(1, 1)
+    buffer, layout = device.allocate(1), struct.Struct("3b2i2f2d2P2?")
+    values = [0, -1, 127, 2**30, -5, 1.5, 2, 3, 0.25, buffer.address, 0, True, False]
+    kernel(*values[:9], buffer, None, *values[11:])
+    assert list(layout.unpack(last_arguments(null_driver, layout.size))) == values
+    for index in range(len(values)):
+        with pytest.raises(culite.ArgumentError, match=f"argument {index + 1} is of type str"):
+            kernel(*values[:index], "", *values[index + 1 :])
+
+
+def test_a_lone_struct_is_checked_as_any_other(module, null_driver):
+    largest, given = module.kernel("largest").configure(1, 1), bytes(range(1, 5)) * 8191
+    largest(given)
+    assert last_arguments(null_driver, len(given)) == given
+    for wrong, message in [
+        (given[1:], "32763-byte struct"),
+        (np.zeros(2 * len(given), np.uint8)[::2], "not contiguous"),
+        (np.zeros(1, [("a", "O"), ("b", "V32756")]), "Python objects"),
+        (0, "is an int"),
+    ]:
+        with pytest.raises(culite.ArgumentError, match=message):
+            largest(wrong)
+
+
+def test_updated_arguments_are_checked_and_kept(device, module, on_gpu, driver_library):
+    launcher, out, stream = module.kernel("echo_i").configure(1, 1), device.allocate(4), device.stream()
+    graph = culite.Graph(device)
+    node = graph.add_kernel(launcher.bind(1, None))
+    executable = graph.instantiate()
+    with pytest.raises(culite.ArgumentRangeError):
+        executable.update_arguments(node, launcher, 2**32, out)
+    with pytest.raises(culite.ArgumentError, match="takes a node, a launcher"):
+        executable.update_arguments(launcher, node)
+    executable.update_arguments(node, launcher, 7, out)
+    unowned, received = culite.Buffer.borrow(device, out.address, 4), bytearray(4)
+    out.close()
+    executable.launch(stream)
+    stream.synchronize()
+    unowned.copy_to(received)
+    assert (received if on_gpu else last_arguments(driver_library, 4)) == struct.pack("i", 7)

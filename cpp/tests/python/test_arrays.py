@@ -3,6 +3,7 @@
 import array
 import ctypes
 import gc
+import importlib.util
 import struct
 import threading
 
@@ -175,3 +176,36 @@ def test_a_bound_launch_keeps_memory_that_only_the_export_owns(device, module):
     assert culite.pointer_attributes(fresh.address) is not None
     del bound
     assert culite.pointer_attributes(fresh.address) is None
+
+
+@pytest.mark.usefixtures("null_driver")
+def test_a_cupy_array_is_asked_for_its_pointer_at_every_launch(run_python):
+    code = """
+import ctypes, sys, types, culite
+class ndarray:
+    data = types.SimpleNamespace(ptr=0)
+class Subclass(ndarray):
+    __cuda_array_interface__ = {"data": (7, False)}
+sys.modules["cupy"] = types.SimpleNamespace(ndarray=ndarray)
+launch = culite.compile("__global__ void k(float*) {}", culite.Device(0)).kernel("k").configure(1, 1)
+array, received = ndarray(), ctypes.c_uint64()
+for given, array.data.ptr in ((array, 2**47), (array, 2**63), (Subclass(), 1)):
+    launch(given)
+    ctypes.CDLL("libcuda.so.1").nullDriverLastArguments(ctypes.byref(received), ctypes.c_long(8))
+    print(received.value)
+"""
+    assert run_python(code).split() == [str(2**47), str(2**63), "7"]
+
+
+@pytest.mark.usefixtures("needs_gpu")
+def test_cupy_arrays(run_python):
+    if importlib.util.find_spec("cupy") is None:
+        pytest.skip("needs CuPy")
+    code = """
+import culite, cupy, numpy
+put = culite.compile("__global__ void put(float* out) { *out = 5; }", culite.Device(0)).kernel("put")
+array = cupy.asarray(numpy.zeros(3, "float32"))
+put.configure(1, 1)(array[1:])
+print(array.get().tolist())
+"""
+    assert run_python(code) == "[0.0, 5.0, 0.0]"

@@ -82,3 +82,33 @@ def test_the_plain_nvrtc_bindings_compile():
     assert b".entry _Z1kv" in ptx
     with pytest.raises(culite.CompileError, match="NVRTC_ERROR_INVALID_PROGRAM"):
         nvrtc.nvrtcCompileProgram(0, 0, None)
+
+
+def test_a_staged_copy_is_seen_by_the_default_stream(device):
+    first, second, result = device.allocate(4), device.allocate(4), np.zeros(4, np.uint8)
+    first.stage_from(b"abcd")
+    second.stage_from(first)
+    second.copy_to(result)
+    assert result.tobytes() == b"abcd"
+
+
+def test_an_address_tells_its_type_and_pointers(device):
+    pinned, ordinary = device.allocate_pinned(8), np.zeros(1)
+    assert culite.memory_type(pinned.address) == driver.CUmemorytype.CU_MEMORYTYPE_HOST
+    assert culite.memory_type(ordinary.ctypes.data) is None
+    info = culite.pointer_info(pinned.address)
+    assert (info.memory_type, info.host_pointer) == (driver.CUmemorytype.CU_MEMORYTYPE_HOST, pinned.address)
+    assert info.buffer_id == culite.pointer_attributes(pinned.address).buffer_id
+
+
+def test_an_encoder_gives_the_same_map_and_keeps_its_buffer(device):
+    if not device.properties.tensor_maps:
+        pytest.skip("needs tensor maps")
+    layout = culite.TensorLayout(driver.CUtensorMapDataType.CU_TENSOR_MAP_DATA_TYPE_FLOAT32, [32, 8])
+    encoder, buffer = culite.TensorMapEncoder.tiled(layout, [8, 8]), device.allocate(1024)
+    encoded, address = encoder.encode(buffer), buffer.address
+    assert bytes(encoded) == bytes(culite.TensorMap.tiled(buffer, layout, [8, 8]))
+    with pytest.raises(culite.ArgumentError, match="does not fit its buffer of 16 bytes"):
+        encoder.encode(buffer.slice(0, 16))
+    buffer.close()
+    assert culite.memory_type(address) is not None

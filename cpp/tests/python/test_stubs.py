@@ -32,7 +32,7 @@ def test_a_stub_declares_what_its_module_has(module, stub):
 
 def test_the_classes_declare_their_members():
     classes = {node.name: node for node in parse("_core.pyi") if isinstance(node, ast.ClassDef)}
-    for name in declared(classes.values()) - {"ImageFormat", "MemoryKind"}:
+    for name in declared(classes.values()):
         nodes = [classes[name], *(classes[base.id] for base in classes[name].bases)]
         assert declared(member for node in nodes for member in node.body) == public(getattr(_core, name)), (
             name
