@@ -1,7 +1,7 @@
 add_library(
   launchbench_stats STATIC
-  src/compare.cpp src/estimate.cpp src/evidence.cpp src/gate.cpp src/night_noise.cpp src/partition.cpp
-  src/segment.cpp src/trend.cpp)
+  src/compare.cpp src/edges.cpp src/estimate.cpp src/evidence.cpp src/gate.cpp src/night_noise.cpp
+  src/partition.cpp src/segment.cpp src/trend.cpp)
 target_include_directories(launchbench_stats PUBLIC include)
 
 if(LAUNCHBENCH_PYTHON)
@@ -14,7 +14,7 @@ if(LAUNCHBENCH_PYTHON)
 endif()
 
 if(LAUNCHBENCH_TESTS)
-  add_executable(stats_tests ../tests/estimate_test.cpp)
+  add_executable(stats_tests ../tests/estimate_test.cpp ../tests/trend_test.cpp)
   target_link_libraries(stats_tests PRIVATE launchbench_stats GTest::gtest_main)
   add_test(NAME stats COMMAND stats_tests)
 endif()

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <numbers>
 #include <random>
 #include <vector>
 
@@ -10,7 +11,9 @@ namespace {
 
 using launchbench::stats::mean_interval;
 using launchbench::stats::median;
+using launchbench::stats::spread_of_median;
 using launchbench::stats::student_t;
+using launchbench::stats::student_tail;
 using Values = std::vector<double>;
 
 TEST(Median, OfOddAndEvenCounts) {
@@ -26,6 +29,18 @@ TEST(StudentT, MatchesTheTables) {
   EXPECT_NEAR(student_t(0.95, 9), 2.2622, 1e-4);
   EXPECT_NEAR(student_t(0.99, 30), 2.7500, 1e-4);
   EXPECT_NEAR(student_t(0.95, 1000), 1.9623, 1e-4);
+}
+
+TEST(StudentTail, MatchesClosedFormsFarOut) {
+  for (const double t : {-3.0, 0.0, 0.5, 4.0, 300.0}) {
+    EXPECT_NEAR(student_tail(t, 1) / (0.5 - std::atan(t) / std::numbers::pi), 1, 1e-9);
+    EXPECT_NEAR(student_tail(t, 2) / (0.5 - t / (2 * std::sqrt(2 + t * t))), 1, 1e-9);
+  }
+}
+
+TEST(SpreadOfMedian, IgnoresOneWildValueInFive) {
+  EXPECT_EQ(spread_of_median(Values{1, 2, 3, 4, 5}).error, spread_of_median(Values{1, 2, 3, 4, 500}).error);
+  EXPECT_EQ(spread_of_median(Values{1, 2, 3, 4, 5}).degrees, 2);
 }
 
 TEST(MeanInterval, OfAKnownSample) {

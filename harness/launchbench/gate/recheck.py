@@ -29,7 +29,7 @@ def here(plugins: Sequence[Path], console: Console) -> Measurer:
 
     def again(run: RunInfo, suspects: Sequence[Comparison]) -> Run:
         was, settings = run.environment, run.settings
-        assert settings and was.driver_kind
+        assert settings
         if was.cpu != cpu.model():
             raise MeasureError("the run is of another machine")
         if (commit := environment.head()) and not git.is_same(commit, was.commit):
@@ -39,7 +39,7 @@ def here(plugins: Sequence[Path], console: Console) -> Measurer:
         console.print(f"Measuring {len(suspects)} suspect series again.")
         request = measure.Request(
             selection=suite.select(cases, paths),
-            driver=DriverChoice(was.driver_kind),
+            driver=DriverChoice.NULL if was.driver_kind == "null" else DriverChoice.GPU,
             quick=settings.quick,
             processes=settings.processes,
             timeout=measure.DEFAULT_TIMEOUT,

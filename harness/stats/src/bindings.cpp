@@ -50,15 +50,17 @@ void bind_trend(py::module_& scope) {
       .def(py::init<double, double>(), "relative"_a, "absolute"_a)
       .def("at", &stats::Threshold::at);
   py::class_<stats::Trend>(scope, "Trend")
-      .def(py::init([](const Array& values, const Array& errors, const Array& speeds, const stats::Kind& kind) {
-        return stats::Trend{{span_of(values), span_of(errors), span_of(speeds)}, kind};
-      }))
+      .def(py::init(
+          [](const Array& values, const Array& errors, const Array& speeds, const stats::Kind& kind) {
+            return stats::Trend{{span_of(values), span_of(errors), span_of(speeds)}, kind};
+          }))
       .def("levels", [](const stats::Trend& trend) {
         py::list levels;
         stats::Range previous;
         for (const stats::Segment& part : trend.segments()) {
           const stats::Range range{part.begin, part.end};
-          const double delta = part.begin > 0 ? trend.delta(trend.level(previous), trend.rise(previous, range)) : 0;
+          const double delta =
+              part.begin > 0 ? trend.delta(trend.level(previous), trend.rise(previous, range)) : 0;
           levels.append(py::make_tuple(part.begin, part.end, trend.level(range), delta, part.gradual));
           previous = range;
         }
@@ -92,7 +94,8 @@ void bind_gate(py::module_& scope) {
 
 void bind_compare(py::module_& scope) {
   py::class_<stats::Side>(scope, "Side").def(py::init<double, Values, double, Values>());
-  py::class_<stats::Pair>(scope, "Pair").def(py::init<stats::Side, stats::Side, stats::Kind, stats::Threshold>());
+  py::class_<stats::Pair>(scope, "Pair")
+      .def(py::init<stats::Side, stats::Side, stats::Kind, stats::Threshold>());
   scope.def("compare", [](const std::vector<stats::Pair>& pairs, double risk) {
     py::list found;
     for (const auto& [verdict, delta, margin] : stats::compare(pairs, risk)) {

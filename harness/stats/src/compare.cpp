@@ -20,7 +20,8 @@ std::optional<Spread> spread_of(const Side& side, bool scaled) {
   if (side.values.size() < 2) return std::nullopt;
   if (side.speeds.size() != side.values.size()) return spread_of_median(side.values);
   std::vector<double> values = side.values;
-  for (std::size_t i = 0; scaled && i < values.size(); ++i) values[i] *= speed_factor(side.speeds[i], side.speed);
+  for (std::size_t i = 0; scaled && i < values.size(); ++i)
+    values[i] *= speed_factor(side.speeds[i], side.speed);
   return spread_of_mean(values);
 }
 
@@ -28,7 +29,9 @@ std::optional<Spread> spread_of(const Side& side, bool scaled) {
 Spread combine(Spread a, Spread b) {
   const double variance = a.error * a.error + b.error * b.error;
   if (variance <= 0) return {0, a.degrees + b.degrees};
-  const auto part = [&](Spread each) { return std::pow(each.error * each.error / variance, 2) / each.degrees; };
+  const auto part = [&](Spread each) {
+    return std::pow(each.error * each.error / variance, 2) / each.degrees;
+  };
   return {std::sqrt(variance), std::max(1 / (part(a) + part(b)), 1.0)};
 }
 
@@ -51,15 +54,15 @@ std::optional<Spread> spread_of(const Pair& pair, bool scaled) {
 Test test_of(const Pair& pair) {
   const double factor = pair.kind.exact ? 1 : speed_factor(pair.after.speed, pair.before.speed);
   const double before = pair.before.value;
-  Test test{unexplained(pair.after.value - before, pair.after.value * factor - before), spread_of(pair, false),
-            pair.threshold.at(before)};
+  Test test{unexplained(pair.after.value - before, pair.after.value * factor - before),
+            spread_of(pair, false), pair.threshold.at(before)};
   const auto scaled = spread_of(pair, true);
-  if (1 > 0 && test.spread && scaled && scaled->error < test.spread->error) test.spread = scaled;
+  if (test.spread && scaled && scaled->error < test.spread->error) test.spread = scaled;
   return test;
 }
 
-/// Runs differ by more than their processes do. Most rows of a suite have not changed, so the scatter of their
-/// changes shows by how much. The cap keeps many real changes from passing for noise.
+/// Runs differ by more than their processes do. Most rows of a suite have not changed, so the scatter of
+/// their changes shows by how much. The cap keeps many real changes from passing for noise.
 double inflation(std::span<const Pair> pairs, const std::vector<Test>& tests) {
   std::vector<double> scores;
   for (std::size_t i = 0; i < tests.size(); ++i) {
@@ -69,7 +72,7 @@ double inflation(std::span<const Pair> pairs, const std::vector<Test>& tests) {
   if (scores.size() < 12) return 1;
   const double centre = median(scores);
   for (double& score : scores) score = std::abs(score - centre);
-  return std::clamp(quantile(scores, 0.75) / 1.25, 1.0, 3);
+  return std::clamp(quantile(scores, 0.75) / 1.25, 1.0, 3.0);
 }
 
 }  // namespace
@@ -89,9 +92,10 @@ std::vector<Difference> compare(std::span<const Pair> pairs, double risk) {
     const double margin = student_t(0.95, spread->degrees) * error;
     difference.margin = margin;
     const double size = std::abs(delta);
-    if (size + margin <= threshold || (pairs[i].kind.exact && size < threshold)) difference.verdict = Verdict::same;
+    if (size + margin <= threshold || (pairs[i].kind.exact && size < threshold))
+      difference.verdict = Verdict::same;
     // Testing against half the threshold, not zero, leaves room for what differs between any two runs.
-    const double beyond = error > 0 ? 2 * student_tail((size - threshold * .5) / error, spread->degrees) : 0;
+    const double beyond = error > 0 ? 2 * student_tail((size - threshold / 2) / error, spread->degrees) : 0;
     chances.emplace_back(size > 0 && size >= threshold ? beyond : 1, i);
   }
 

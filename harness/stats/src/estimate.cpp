@@ -73,7 +73,8 @@ double quantile(std::vector<double> values, double fraction) {
 double student_tail(double t, double degrees) {
   const double x = degrees / (degrees + t * t);
   const double a = degrees / 2;
-  const double both = x < (a + 1) / (a + 2.5) ? incomplete_beta(a, 0.5, x) : 1 - incomplete_beta(0.5, a, 1 - x);
+  const double both =
+      x < (a + 1) / (a + 2.5) ? incomplete_beta(a, 0.5, x) : 1 - incomplete_beta(0.5, a, 1 - x);
   return t > 0 ? both / 2 : 1 - both / 2;
 }
 

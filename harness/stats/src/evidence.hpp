@@ -32,9 +32,7 @@ class Scales {
   [[nodiscard]] Evidence weigh(Range reference, Range window, double direction, bool with_rechecks) const;
 
  private:
-  [[nodiscard]] double night_sigma(Range window) const;
-  [[nodiscard]] double by_spikes(std::span<const double> rises, double bar, double direction,
-                                 double worth) const;
+  [[nodiscard]] double spike_rate(double size) const;
 
   const Question* question_;
   const NightNoise* noise_;

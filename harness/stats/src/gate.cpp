@@ -39,15 +39,23 @@ std::vector<Segment> standing_levels(const Question& question) {
   return levels;
 }
 
-Judgement report(const Trend& trend, const Finding& finding, Verdict verdict, double direction, double degrees) {
+Judgement report(const Trend& trend, const Finding& finding, Verdict verdict, double direction,
+                 double degrees) {
   const Evidence& evidence = finding.evidence;
   const double before = trend.level(evidence.reference);
   const double rise = direction * evidence.rise;
   const double margin = student_t(0.95, degrees) * evidence.error;
   const double one = trend.delta(before, rise - margin);
   const double other = trend.delta(before, rise + margin);
-  return {verdict, finding.basis, before, trend.level(evidence.window), trend.delta(before, rise),
-          std::min(one, other), std::max(one, other), finding.onset, evidence.window.begin};
+  return {verdict,
+          finding.basis,
+          before,
+          trend.level(evidence.window),
+          trend.delta(before, rise),
+          std::min(one, other),
+          std::max(one, other),
+          finding.onset,
+          evidence.window.begin};
 }
 
 /// Where the series left the level `from` for good.
@@ -86,6 +94,7 @@ class Trial {
   Trial(const Question& question, const NightNoise& noise, const Spikes& all_spikes, Risks risks)
       : question_{&question},
         scales_{question, noise, all_spikes},
+        sigma_{noise.sigma},
         degrees_{noise.degrees},
         risks_{risks},
         levels_{standing_levels(question)} {}
@@ -103,7 +112,8 @@ class Trial {
       return report(trend, *worse, worse->confirmed ? Verdict::slower : Verdict::inconclusive, 1, degrees_);
     }
     if (const auto better = newest_step(-1)) {
-      return report(trend, *better, better->confirmed ? Verdict::faster : Verdict::inconclusive, -1, degrees_);
+      return report(trend, *better, better->confirmed ? Verdict::faster : Verdict::inconclusive, -1,
+                    degrees_);
     }
     const std::size_t last = trend.size() - 1;
     const Range reference{std::min(levels_.back().begin, last - 1), last};
@@ -145,11 +155,16 @@ class Trial {
       const std::size_t begin = scores.size() - nights;
       if (begin <= question_->first) break;
       if (begin <= level->begin && ++level != levels_.rbegin() + 1) break;
-      if (level->size() < established_nights && level + 1 != levels_.rend() && level != levels_.rbegin()) break;
-      auto finding = weigh({level->begin, begin}, {begin, scores.size()}, direction);
+      if (level->size() < established_nights && level + 1 != levels_.rend() && level != levels_.rbegin())
+        break;
+      const Range reference{level->begin, begin};
+      // Most windows lie too near a long level to be worth weighing.
+      const double rise = direction * (Trend::middle(scores, {begin, scores.size()}) - level->level);
+      if (reference.size() > 4 * nights && rise * std::sqrt(nights) < 1.5 * sigma_) continue;
+      auto finding = weigh(reference, {begin, scores.size()}, direction);
       if (!finding) continue;
-      const double first_rise = direction * (scores[begin] - Trend::middle(scores, {level->begin, begin}));
-      if (first_rise < finding->evidence.rise / 2) continue;
+      if (direction * (scores[begin] - Trend::middle(scores, reference)) < finding->evidence.rise / 2)
+        continue;
       doubt_modes(*finding, direction);
       keep_stronger(found, finding);
     }
@@ -165,7 +180,8 @@ class Trial {
       if (levels_[i].size() < established_nights && i > 0) continue;
       auto finding = weigh({levels_[i].begin, levels_[i].end}, present, 1);
       if (!finding) continue;
-      finding->onset = departure(levels_, i, std::max(finding->evidence.threshold, finding->evidence.error * 4));
+      finding->onset =
+          departure(levels_, i, std::max(finding->evidence.threshold, finding->evidence.error * 4));
       doubt_modes(*finding, 1);
       keep_stronger(found, finding);
     }
@@ -195,6 +211,7 @@ class Trial {
 
   const Question* question_;
   Scales scales_;
+  double sigma_;
   double degrees_;
   Risks risks_;
   std::vector<Segment> levels_;

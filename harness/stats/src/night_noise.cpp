@@ -40,14 +40,16 @@ Residuals residuals_of(const Trend& trend) {
   return found;
 }
 
-Spikes spikes_in(std::span<const double> residuals, double sigma) {
+Spikes spikes_in(const Trend& trend, std::span<const double> residuals, double sigma) {
+  const auto errors = trend.errors().last(residuals.size() + 1);
   // Those at the end may be the start of a step.
   while (!residuals.empty() && std::abs(residuals.back()) > 2 * sigma) {
     residuals = residuals.first(residuals.size() - 1);
   }
   Spikes found{.sizes = {}, .nights = static_cast<double>(residuals.size())};
-  for (const double residual : residuals) {
-    if (std::abs(residual) > 3 * sigma) found.sizes.push_back(residual / sigma);
+  for (std::size_t i = 0; i < residuals.size(); ++i) {
+    const double size = residuals[i] / night_sigma(trend, sigma, errors[i]);
+    if (std::abs(size) > 3) found.sizes.push_back(size);
   }
   std::sort(found.sizes.begin(), found.sizes.end());
   return found;
@@ -55,9 +57,15 @@ Spikes spikes_in(std::span<const double> residuals, double sigma) {
 
 }  // namespace
 
-double Spikes::rate(double size) const {
+double night_sigma(const Trend& trend, double usual_sigma, double error) {
+  const double usual = 1.5 * trend.usual_error();
+  return std::sqrt(usual_sigma * usual_sigma + std::max(error * error - usual * usual, 0.0));
+}
+
+double Spikes::rate(double size, double forgiven) const {
   const auto split = std::lower_bound(sizes.begin(), sizes.end(), size);
-  return static_cast<double>(size > 0 ? sizes.end() - split : split - sizes.begin()) / std::max(nights, 1.0);
+  const auto count = static_cast<double>(size > 0 ? sizes.end() - split : split - sizes.begin());
+  return std::max(count - forgiven, 0.0) / std::max(nights, 1.0);
 }
 
 SuiteNoise night_noise(std::span<const Question> questions) {
@@ -84,7 +92,7 @@ SuiteNoise night_noise(std::span<const Question> questions) {
     noise.redundancy = std::max(trend.noise().redundancy, redundancy);
     noise.degrees = own.degrees / std::sqrt(noise.redundancy) + prior_degrees;
     if (trend.kind().exact) continue;
-    noise.spikes = spikes_in(own.values, noise.sigma);
+    noise.spikes = spikes_in(trend, own.values, noise.sigma);
     found.spikes.nights += noise.spikes.nights;
     found.spikes.sizes.insert(found.spikes.sizes.end(), noise.spikes.sizes.begin(), noise.spikes.sizes.end());
   }

@@ -13,8 +13,8 @@ struct Spikes {
   std::vector<double> sizes;
   double nights = 0;
 
-  /// The share of nights that lay at least that far out on that side.
-  [[nodiscard]] double rate(double size) const;
+  /// The share of nights that lay at least that far out on that side, not counting the first few.
+  [[nodiscard]] double rate(double size, double forgiven = 0) const;
 };
 
 /// How a series has lately varied from night to night, in scores.
@@ -29,6 +29,9 @@ struct NightNoise {
     return 1 + static_cast<double>(nights - 1) / redundancy;
   }
 };
+
+/// The usual noise, and more for a run whose own standard error is unusually large.
+double night_sigma(const Trend& trend, double usual_sigma, double error);
 
 struct SuiteNoise {
   /// One for each question.

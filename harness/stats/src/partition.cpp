@@ -60,8 +60,8 @@ Segment with_level(std::span<const double> values, std::span<const double> sigma
 }
 
 /// A long level between two points of the grid can gain by hopping between them. This undoes that.
-void merge_weak(std::vector<Segment>& segments, std::span<const double> values, std::span<const double> sigmas,
-                double penalty) {
+void merge_weak(std::vector<Segment>& segments, std::span<const double> values,
+                std::span<const double> sigmas, double penalty) {
   const auto gain = [&](const Segment& left, const Segment& right) {
     const double step = (right.level - left.level) / std::min(sigmas[left.end - 1], sigmas[right.begin]);
     return step * step / (1 / static_cast<double>(left.size()) + 1 / static_cast<double>(right.size()));
@@ -79,7 +79,8 @@ void merge_weak(std::vector<Segment>& segments, std::span<const double> values, 
 
 }  // namespace
 
-std::vector<Segment> partition(std::span<const double> values, std::span<const double> sigmas, double penalty) {
+std::vector<Segment> partition(std::span<const double> values, std::span<const double> sigmas,
+                               double penalty) {
   const auto begins = last_begins(values, sigmas, penalty);
   std::vector<Segment> segments;
   for (std::size_t end = values.size(); end > 0; end = begins[end - 1]) {

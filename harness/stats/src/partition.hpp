@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -10,7 +11,11 @@ namespace launchbench::stats {
 /// A value more than this many standard deviations from its level costs no more than one that far.
 inline constexpr double reach = 3;
 
-/// The segments with the least bounded loss, in units of each value's own sigma, plus `penalty` for each step.
-std::vector<Segment> partition(std::span<const double> values, std::span<const double> sigmas, double penalty);
+inline double bounded(double z) { return std::min(z * z, reach * reach); }
+
+/// The segments with the least bounded loss, in units of each value's own sigma, plus `penalty` for each
+/// step.
+std::vector<Segment> partition(std::span<const double> values, std::span<const double> sigmas,
+                               double penalty);
 
 }  // namespace launchbench::stats

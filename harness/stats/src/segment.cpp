@@ -2,17 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numbers>
 #include <numeric>
 
+#include "edges.hpp"
 #include "launchbench/estimate.hpp"
 #include "partition.hpp"
 
 namespace launchbench::stats {
 namespace {
-
-double bounded(double z) { return std::min(z * z, reach * reach); }
 
 /// How much noisier than the whole each stretch is, where that is beyond chance.
 std::vector<double> unrest(std::span<const double> values, double overall) {
@@ -57,7 +55,7 @@ Noise noise_about(std::span<const double> values, const std::vector<Segment>& se
   noise.correlation = std::clamp(seen + levels * (1 + 3 * seen) / count, 0.0, 0.9);
   // Slow wander shows at longer lags than neighbours foretell.
   double wander = 1;
-  const long lags = std::min(std::ssize(values) / static_cast<long>(40), static_cast<long>(20));
+  const long lags = std::min<long>(std::ssize(values) / 40, 20);
   for (long lag = 1; lag <= lags; ++lag) wander += 2 * correlation(lag);
   noise.redundancy = std::max(wander, (1 + noise.correlation) / (1 - noise.correlation));
   return noise;
@@ -65,53 +63,10 @@ Noise noise_about(std::span<const double> values, const std::vector<Segment>& se
 
 double penalty_for(const Noise& noise, double count) {
   // The last factor allows for a sigma that few values have set.
-  const double against_noise = (2 * std::log(count) + 8) * std::pow(noise.redundancy, 1) * (1 + 8 / count);
+  const double against_noise = (2 * std::log(count) + 8) * noise.redundancy * (1 + 8 / count);
   // Outliers that happen to fall in a row must not pay for a step, as they would in a series with two modes.
   const double streak = noise.outliers > 0 ? std::log(1000 * count) / -std::log(noise.outliers) : 0;
   return std::max(against_noise, streak * reach * reach * 0.6);
-}
-
-/// Moves a step to the middle of its likely places, given that neighbours are correlated.
-void place(Segment& left, Segment& right, std::span<const double> values, const Noise& noise) {
-  const std::size_t first = right.begin - std::min<std::size_t>(left.size() - 1, 10);
-  const std::size_t last = right.begin + std::min<std::size_t>(right.size() - 1, 10);
-  const double sigma = noise.sigma * std::sqrt(1 - noise.correlation * noise.correlation);
-  std::vector<double> weights;
-  for (std::size_t step = first; step <= last; ++step) {
-    const auto residual = [&](std::size_t i) { return values[i] - (i < step ? left.level : right.level); };
-    double loss = 0;
-    for (std::size_t i = first; i <= last; ++i) {
-      const double carried = std::abs(residual(i - 1)) < reach * noise.sigma ? residual(i - 1) : 0;
-      loss += bounded((residual(i) - noise.correlation * carried) / sigma);
-    }
-    weights.push_back(std::exp(-loss / 2));
-  }
-  std::partial_sum(weights.begin(), weights.end(), weights.begin());
-  const auto middle = std::lower_bound(weights.begin(), weights.end(), weights.back() / 2);
-  left.end = right.begin = first + static_cast<std::size_t>(middle - weights.begin());
-}
-
-/// Whether a straight line through both segments fits no worse than their two levels.
-bool is_gradual(const Segment& left, const Segment& right, std::span<const double> values, double sigma) {
-  const auto count = static_cast<double>(right.end - left.begin);
-  const double centre = static_cast<double>(left.begin + right.end - 1) / 2;
-  double mean = 0;
-  double slope = 0;
-  for (const Segment& part : {left, right}) {
-    for (std::size_t i = part.begin; i < part.end; ++i) {
-      const double value = std::clamp(values[i], part.level - reach * sigma, part.level + reach * sigma);
-      mean += value / count;
-      slope += value * (static_cast<double>(i) - centre) * 12 / (count * (count * count - 1));
-    }
-  }
-  double advantage = 0;
-  for (const Segment& part : {left, right}) {
-    for (std::size_t i = part.begin; i < part.end; ++i) {
-      advantage += bounded((values[i] - mean - slope * (static_cast<double>(i) - centre)) / sigma) -
-                   bounded((values[i] - part.level) / sigma);
-    }
-  }
-  return advantage < 0 && std::min(left.size(), right.size()) >= 5;
 }
 
 }  // namespace
@@ -123,7 +78,13 @@ double scatter(std::span<const double> values, std::size_t lag) {
   // A quantile above the median still sees the noise where most values repeat. The divisors are those
   // quantiles of a normal value's size.
   const bool few = gaps.size() < 8;
-  return quantile(std::move(gaps), few ? 0.5 : 0.7) / (few ? 0.6745 : 1.0364) / std::numbers::sqrt2;
+  const double usual = quantile(gaps, few ? 0.5 : 0.7) / (few ? 0.6745 : 1.0364);
+  if (usual > 0) return usual / std::numbers::sqrt2;
+  // Rounded values mostly repeat. Their noise is the rounding step, weighted by how often it is taken.
+  const auto all = static_cast<double>(gaps.size());
+  std::erase(gaps, 0.0);
+  if (gaps.size() < 8) return 0;
+  return quantile(gaps, 0.25) * std::sqrt(static_cast<double>(gaps.size()) / all / 2);
 }
 
 Segmentation segment(std::span<const double> values, double least_sigma) {
@@ -136,13 +97,15 @@ Segmentation segment(std::span<const double> values, double least_sigma) {
 
   // The first pass takes the noise for independent and splits too much. Each later one learns from the last.
   std::vector<double> sigmas(values.size());
+  std::vector<Segment> finest;
   for (int pass = 0; pass < 6; ++pass) {
     const double sigma = found.noise.sigma;
     std::transform(factors.begin(), factors.end(), sigmas.begin(), [&](double each) { return each * sigma; });
     const std::size_t before = found.segments.size();
     found.segments = partition(values, sigmas, penalty_for(found.noise, count));
     found.noise = noise_about(values, found.segments, sigmas, sigma);
-    found.noise.sigma = std::max(found.noise.sigma, least_sigma);
+    found.noise.sigma = std::max({found.noise.sigma, least_sigma, 0.7 * near});
+    if (pass == 0) finest = found.segments;
     if (found.segments.size() == before || found.segments.size() == 1) break;
   }
   for (std::size_t i = 1; i < found.segments.size(); ++i) {
@@ -151,6 +114,8 @@ Segmentation segment(std::span<const double> values, double least_sigma) {
     place(found.segments[i - 1], found.segments[i], values, local);
     found.segments[i].gradual = is_gradual(found.segments[i - 1], found.segments[i], values, local.sigma);
   }
+  const double foretold = (1 + found.noise.correlation) / (1 - found.noise.correlation);
+  if (found.noise.redundancy > 1.5 * foretold) restore_sharp_steps(found.segments, finest, values);
   return found;
 }
 

@@ -58,9 +58,7 @@ Trend::Trend(const Observations& observations, const Kind& kind) : kind_{kind}, 
   fit_ = segment(steady(), std::max(prior_sigma_ * 2 / static_cast<double>(size() + 1), 1e-4));
 }
 
-double Trend::score(double value) const {
-  return std::log(std::max(shift_ + value, 1e-300));
-}
+double Trend::score(double value) const { return std::log(std::max(shift_ + value, 1e-300)); }
 
 double Trend::scaled_score(double value, double speed) const {
   return score(value * speed_factor(speed, usual_speed_));

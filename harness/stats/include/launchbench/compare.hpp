@@ -36,8 +36,8 @@ struct Difference {
   std::optional<double> margin;
 };
 
-/// Compares the rows of two runs together. `risk` bounds the chance that any is called different when none is.
-/// Throws std::invalid_argument for a value that is not finite.
+/// Compares the rows of two runs together. `risk` bounds the chance that any is called different when none
+/// is. Throws std::invalid_argument for a value that is not finite.
 std::vector<Difference> compare(std::span<const Pair> pairs, double risk);
 
 }  // namespace launchbench::stats

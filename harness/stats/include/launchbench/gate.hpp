@@ -50,8 +50,8 @@ struct Judgement {
   std::size_t settled = 0;
 };
 
-/// Judges a run's series together, because they share the risk of a false alarm and what is known of the noise.
-/// `risk` bounds the chance that any of them is called slower when none is.
+/// Judges a run's series together, because they share the risk of a false alarm and what is known of the
+/// noise. `risk` bounds the chance that any of them is called slower when none is.
 std::vector<Judgement> judge(std::span<const Question> questions, double risk);
 
 }  // namespace launchbench::stats

@@ -39,7 +39,8 @@ struct Range {
 /// A series split into levels. It copies what it needs.
 ///
 /// It works on scores: the logarithm of the offset plus a value.
-/// The constructor throws std::invalid_argument for no values, spans of unequal length, or a non-finite number.
+/// The constructor throws std::invalid_argument for no values, spans of unequal length, or a non-finite
+/// number.
 class Trend {
  public:
   Trend(const Observations& observations, const Kind& kind);
