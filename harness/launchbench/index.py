@@ -17,7 +17,7 @@ from pathlib import Path
 
 from launchbench import _stats, runfile
 from launchbench.errors import InputError
-from launchbench.gate.keys import SeriesKey
+from launchbench.gate.keys import SeriesKey, is_measured
 from launchbench.model import Row, Run
 
 COLUMNS = ("key", "value", "margin", "error", "driver_time")
@@ -50,18 +50,14 @@ class Contents:
 _critical_t = lru_cache(256)(_stats.student_t)
 
 
-def _figures(row: Row) -> tuple[float, float, float, float] | None:
-    if row.status != "ok":
-        return None
+def _figures(row: Row) -> tuple[float, float, float, float]:
     if row.overhead:
         margin = (row.overhead.high - row.overhead.low) / 2
         processes = max(len(row.overheads), row.processes, 2)
         error = abs(margin) / _critical_t(0.95, processes - 1)
         return row.overhead.value, margin, error, max(row.driver_time or 0, 0)
-    if row.median is None:
-        return None
     error, degrees = _stats.spread(row.values, False) if len(row.values) > 1 else (math.nan, 1)
-    return row.median, error * _critical_t(0.95, degrees), error if math.isfinite(error) else 0, 0
+    return row.median or 0, error * _critical_t(0.95, degrees), error if math.isfinite(error) else 0, 0
 
 
 def location(store: Path) -> Path | None:
@@ -112,8 +108,8 @@ class _Index:
         numbers = array("d")
         with self._database:
             for row in run.results:
-                if figures := _figures(row):
-                    numbers.extend((self._number(SeriesKey.of(row)), *figures))
+                if is_measured(row):
+                    numbers.extend((self._number(SeriesKey.of(row)), *_figures(row)))
             data = numbers.tobytes()
             record = os.fsencode(file.name), stamp, head, data, zlib.crc32(data, zlib.crc32(head.encode()))
             self._database.execute("INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?)", record)

@@ -2,14 +2,16 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from itertools import count, pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from suite import MACHINES, PATHS, SERIES, Machine, Suite
+from numpy.typing import NDArray
+from suite import PATHS, SERIES, Machine, Suite
 
 from launchbench import runfile
 from launchbench.gate import check, compare, history, recheck, synthetic
@@ -26,14 +28,18 @@ CONFIG = Config()
 _ids = count()
 
 
-def _stored(runs: Sequence[Run], folder: str) -> history.History:
-    store = Store(Path(folder))
-    for run in runs:
-        store.add(run)
-    return history.load(store, CONFIG)
+@contextmanager
+def _stored(runs: Sequence[Run]) -> Iterator[history.History]:
+    """An overhead's own values take long to write, and `check` reads only its interval."""
+    with tempfile.TemporaryDirectory() as folder:
+        store = Store(Path(folder))
+        for run in runs:
+            rows = [replace(row, values=[], overheads=[]) if row.overhead else row for row in run.results]
+            store.add(replace(run, results=rows))
+        yield history.load(store, CONFIG)
 
 
-def _rechecked(past: history.History, run: Run, measure: Any) -> Report:
+def _rechecked(past: history.History, run: Run, measure: Callable[[Sequence[Comparison]], list[Row]]) -> Report:
     def measurer(_run: RunInfo, suspects: Sequence[Comparison]) -> Run:
         return replace(run, id=f"{next(_ids):09d}", results=measure(suspects))
 
@@ -57,62 +63,59 @@ def _tally(tallies: dict[str, Counter[str]]) -> dict[str, Any]:
     }
 
 
-def _nights(suite: Suite, added: Any, judged: range, again: bool) -> Iterator[Report]:
-    runs = [synthetic.nightly_run(night, suite.rows(night, added(night))) for night in range(judged.stop)]
-    with tempfile.TemporaryDirectory() as folder:
-        past = _stored(runs, folder)
-        for night in judged:
-            if not again:
-                yield check.check(past, CONFIG, runs[night].id)
-                continue
+@dataclass(frozen=True)
+class _Nights:
+    suite: Suite
+    added: Callable[[int], NDArray[np.float64]]
 
-            def measure(suspects: Sequence[Comparison], night: int = night) -> list[Row]:
-                return suite.rows(night, added(night), [suite.names.index((s.case, s.path)) for s in suspects])
+    def run(self, night: int) -> Run:
+        return synthetic.nightly_run(night, self.suite.rows(night, self.added(night)))
 
-            yield _rechecked(past, runs[night], measure)
+    def rechecked(self, past: history.History, run: Run, night: int) -> Report:
+        def measure(suspects: Sequence[Comparison]) -> list[Row]:
+            chosen = [self.suite.names.index((each.case, each.path)) for each in suspects]
+            return self.suite.rows(night, self.added(night), chosen)
+
+        return _rechecked(past, run, measure)
 
 
 def _unchanged(machine: Machine, stores: int, seed: int) -> dict[str, Any]:
     """Every night from a store's second to its 101st is judged."""
-    reports: list[Report] = []
-    pairs: list[Report] = []
+    reports, pairs = [], []
     for number in range(stores):
-        suite = Suite(machine, 101, seed + number)
-        reports += _nights(suite, lambda _night: 0, range(1, 101), again=True)
-        runs = [synthetic.nightly_run(night, suite.rows(night, np.zeros(SERIES))) for night in range(100)]
-        pairs += [compare.compare(a, b, CONFIG) for a, b in zip(runs[::2], runs[1::2], strict=True)]
+        nights = _Nights(Suite(machine, 101, seed + number), lambda _night: np.zeros(SERIES))
+        runs = [nights.run(night) for night in range(101)]
+        with _stored(runs) as past:
+            reports += [nights.rechecked(past, runs[night], night) for night in range(1, 101)]
+        pairs += [compare.compare(a, b, CONFIG) for a, b in zip(runs[:50:2], runs[1:50:2], strict=True)]
     return {"check": _rates(reports), "compare": _rates(pairs)}
 
 
 def _changed(machine: Machine, seed: int) -> dict[str, Any]:
-    """After 60 nights, a tenth of the series grow. They are Python-like paths with overheads from 100 ns."""
+    """After 60 nights, 150 series grow. They are Python-like paths with overheads from 100 ns."""
+    suite = Suite(machine, 80, seed)
+    eligible = np.flatnonzero((np.arange(SERIES) % PATHS > 1) & (suite.overheads >= 100))
+    planted = np.random.default_rng(seed).choice(eligible, 150, replace=False)
+    growth = np.zeros(SERIES)
+    growth[planted] = np.resize(SIZES, len(planted))
+    sizes = {suite.names[i]: growth[i] for i in planted}
+    nights = _Nights(suite, lambda night: growth * suite.overheads * (night >= 60))
+    runs = [nights.run(night) for night in range(80)]
+    with _stored(runs) as past:
+        found = {f"night {age:2}": check.check(past, CONFIG, runs[59 + age].id) for age in AGES}
+        found["night  1, measured again"] = nights.rechecked(past, runs[60], 60)
+    found["compare"] = compare.compare(runs[59], runs[60], CONFIG)
     tallies: dict[str, Counter[str]] = {}
-    for number in range(4):
-        suite = Suite(machine, 80, seed + number)
-        random = np.random.default_rng(seed + number)
-        planted = random.choice(np.flatnonzero((np.arange(SERIES) % PATHS > 1) & (suite.overheads >= 100)), 69, False)
-        growth = np.zeros(SERIES)
-        growth[planted] = np.resize(SIZES, len(planted))
-        sizes = {suite.names[i]: growth[i] for i in planted}
-
-        def added(night: int, step: Any = growth * suite.overheads) -> Any:
-            return step * (night >= 60)
-
-        found = [(f"night {age:2}", report) for age, report in enumerate(_nights(suite, added, range(60, 80), False), 1) if age in AGES]
-        found += [("night  1, measured again", report) for report in _nights(suite, added, range(60, 61), True)]
-        before, after = (synthetic.nightly_run(night, suite.rows(night, added(night))) for night in (59, 60))
-        for when, report in [*found, ("compare", compare.compare(before, after, CONFIG))]:
-            for each in report.comparisons:
-                if size := sizes.get((each.case, each.path)):
-                    tallies.setdefault(f"+{size:.0%} {when}", Counter())[each.verdict] += 1
+    for when, report in found.items():
+        for each in report.comparisons:
+            if size := sizes.get((each.case, each.path)):
+                tallies.setdefault(f"+{size:.0%} {when}", Counter())[each.verdict] += 1
     return _tally(tallies)
 
 
-def simulated(stores: int, seed: int) -> dict[str, Any]:
-    return {
-        name: {"seed": seed, "unchanged": _unchanged(machine, stores, seed), "changed": _changed(machine, seed + 1000)}
-        for name, machine in MACHINES.items()
-    }
+def simulated(machine: Machine, stores: int, seed: int) -> dict[str, Any]:
+    unchanged, changed = _unchanged(machine, stores, seed), _changed(machine, seed + 1000)
+    return {"machine": vars(machine), "seed": seed, "unchanged": unchanged, "changed": changed}
 
 
 def _slowed(run: Run, path: str, share: float) -> Run:
@@ -131,10 +134,13 @@ def _slowed(run: Run, path: str, share: float) -> Run:
 
 def _recorded_nights(runs: Sequence[Run], judged: range) -> list[Report]:
     """The runs that follow one stand for its rechecks, having been measured straight after it."""
-    with tempfile.TemporaryDirectory() as folder:
-        past = _stored(runs[: judged.stop], folder)
-        later = {night: iter(runs[night + 1 :]) for night in judged}
-        return [_rechecked(past, runs[n], lambda _suspects, n=n: next(later[n]).results) for n in judged]
+
+    def following(night: int) -> Callable[[Sequence[Comparison]], list[Row]]:
+        later = iter(runs[night + 1 :])
+        return lambda _suspects: next(later).results
+
+    with _stored(runs[: judged.stop]) as past:
+        return [_rechecked(past, runs[night], following(night)) for night in judged]
 
 
 def recorded(folder: Path) -> dict[str, Any]:

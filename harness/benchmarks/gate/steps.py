@@ -4,6 +4,7 @@ import importlib
 import json
 import time
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,7 @@ def launchbench(values: Values) -> list[int]:
     """What `changes` lists."""
     unknown = np.zeros(len(values))
     levels = _stats.Trend(values, unknown, unknown, _stats.Kind(0, False)).levels()
-    pairs = zip(levels, levels[1:], strict=False)
+    pairs = pairwise(levels)
     return [
         begin
         for (_, _, before, _, _), (begin, _, _, delta, gradual) in pairs
@@ -130,7 +131,7 @@ def firefox_series(folder: Path) -> dict[str, tuple[Values, list[int]]]:
 
 
 def firefox(folder: Path) -> dict[str, Any]:
-    found = {}
+    found: dict[str, Any] = {}
     for series, (values, listed) in firefox_series(folder).items():
         found[series] = {"values": len(values), "listed": listed}
         for name, detector in DETECTORS.items():

@@ -11,6 +11,7 @@ from rich.text import Text
 
 from launchbench import wording
 from launchbench.cli.common import err, out, print_json
+from launchbench.cli.warning import warn
 from launchbench.errors import InputError
 from launchbench.gate import documents, prose
 from launchbench.gate.config import Config
@@ -32,10 +33,6 @@ MarkdownOption = Annotated[
 JunitOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write JUnit XML. - is stdout.")]
 
 _STYLES = {"slower": "bold red", "faster": "green", "same": "dim", "within": "dim", "inconclusive": "yellow"}
-
-
-def warn(text: str) -> None:
-    err.print(Text.assemble(("warning: ", "bold yellow"), wording.printable(text)))
 
 
 def load_history(folder: Path, config: Config) -> "History":

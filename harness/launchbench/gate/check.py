@@ -18,7 +18,7 @@ from launchbench.model import Row
 
 T = TypeVar("T", Comparison, Missing, BudgetResult)
 
-RISK = 0.005
+RISK = 0.015
 """The chance of a false alarm in a run, shared among its series."""
 NO_HISTORY = "no earlier run of the main branch has it"
 
@@ -186,15 +186,16 @@ def standing(history: History, config: Config) -> list[Report]:
     reports = []
     for track in history.tracks:
         seen: set[tuple[str, str, str]] = set()
-        positions = (
-            track.baseline[-30:].tolist()
-            or [at for at, run in enumerate(track.runs) if not run.excluded][-1:]
-        )
+        kept = [at for at, run in enumerate(track.runs) if not run.excluded]
+        positions = track.baseline[-30:].tolist() or kept[-1:]
         for position in reversed(positions):
-            if position == positions[-1] or any(key.name not in seen for key in track.keys_at(position)):
-                report = _check(history, track, position, config)
-                newest = history.run(report.run) == history.newest
-                reports.append(_with_bad_files(_without(report, seen), history, newest=newest))
-                seen |= {key.name for key in track.keys_at(position)}
-                seen |= missing.expected(track, track.baseline[track.baseline < position], position).keys()
+            keys = track.keys_at(position)
+            if position == positions[-1] or any(key.name not in seen for key in keys):
+                # Without the accepted steps, so that a series which is allowed to be gone stays gone.
+                earlier = track.baseline[track.baseline < position]
+                gone = missing.since(track, earlier, position, Cuts(track, earlier, []), config)
+                report = _without(_check(history, track, position, config), seen)
+                newest = history.newest is not None and history.newest.id == report.run
+                reports.append(_with_bad_files(report, history, newest=newest))
+                seen |= {key.name for key in keys} | {(each.case, each.path, each.metric) for each in gone}
     return reports

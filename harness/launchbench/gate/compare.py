@@ -5,9 +5,9 @@ from dataclasses import fields
 
 from launchbench import _stats
 from launchbench.errors import InputError
-from launchbench.gate import missing
+from launchbench.gate.lost import lost
 from launchbench.gate.config import Config
-from launchbench.gate.keys import INSTRUCTIONS, SeriesKey, Testbed, Track, causes
+from launchbench.gate.keys import INSTRUCTIONS, SeriesKey, Testbed, Track, causes, is_measured
 from launchbench.gate.records import Comparison, Report, Verdict, ratio, worst_first
 from launchbench.model import Row, Run
 from launchbench_worker.protocol import DRIVER
@@ -19,7 +19,7 @@ Rows = dict[tuple[str, str, str], Row]
 
 
 def _measured(run: Run) -> Rows:
-    rows = (row for row in run.results if row.status == "ok" and row.median is not None)
+    rows = (row for row in run.results if is_measured(row))
     return {(row.case, row.path, row.metric): row for row in rows}
 
 
@@ -132,16 +132,11 @@ def compare(before: Run, after: Run, config: Config, *, unlike: bool = False) ->
     comparisons = [_comparison(*pair, each, config) for pair, each in zip(pairs, found, strict=True)]
 
     keys = (SeriesKey.of(row) for name, row in old_rows.items() if name not in new_rows)
-    gone = [
-        (key, before.id)
-        for key in keys
-        if missing.asked_for(key, after.settings) and config.limits(key).gated
-    ]
     return Report(
         after.id,
         track,
         worst_first(comparisons),
-        missing.describe(gone, after.results),
+        lost(((key, before) for key in keys if config.limits(key).gated), after),
         warnings=warnings if pairs else [*warnings, "the runs have no measured row in common"],
         against=before.id,
         causes=causes(before.environment, after.environment),

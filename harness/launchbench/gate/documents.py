@@ -16,7 +16,9 @@ MARKDOWN_ROWS = 100
 
 
 def exit_code(reports: Sequence[Report], *, strict: bool) -> int:
-    codes = {report.exit_code(strict=strict) for report in reports}
+    """One track's first run does not fail a check of many."""
+    judged = [report for report in reports if report.compared or report.missing or report.unreadable]
+    codes = {report.exit_code(strict=strict) for report in judged or reports}
     return 1 if 1 in codes else max(codes)
 
 
@@ -58,7 +60,7 @@ def _xml(text: str) -> str:
     return re.sub("[\ufffe\uffff]", "\ufffd", wording.printable(text))
 
 
-def _suite(report: Report, strict: bool) -> ElementTree.Element:
+def _suite(report: Report, strict: bool, any_compared: bool) -> ElementTree.Element:
     suite = ElementTree.Element("testsuite", name=_xml(f"launchbench: {report.track}"))
 
     def add(group: str, name: str, outcome: str | None, message: str) -> None:
@@ -79,7 +81,7 @@ def _suite(report: Report, strict: bool) -> ElementTree.Element:
     for budget in report.budgets:
         outcome = {"within": None, "over": "failure", "inconclusive": undecided}[budget.verdict]
         add("budget", prose.name(budget), outcome, prose.budget(budget))
-    if report.unreadable or not report.compared:
+    if report.unreadable or not any_compared:
         add("history", "the run can be judged", "error", "; ".join(report.warnings))
     suite.set("tests", str(len(suite)))
     for attribute, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
@@ -89,6 +91,6 @@ def _suite(report: Report, strict: bool) -> ElementTree.Element:
 
 def as_junit(reports: Sequence[Report], *, strict: bool) -> str:
     root = ElementTree.Element("testsuites")
-    root.extend([_suite(report, strict) for report in reports])
+    root.extend([_suite(report, strict, any(each.compared for each in reports)) for report in reports])
     ElementTree.indent(root)
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + ElementTree.tostring(root, encoding="unicode") + "\n"

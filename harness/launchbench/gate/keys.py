@@ -9,6 +9,14 @@ from launchbench.model import Environment, Row, Settings, Source
 INSTRUCTIONS = "instructions"
 
 
+def is_measured(row: Row) -> bool:
+    """Whether a row has a value, and none so large that its square would overflow."""
+    figures = [*row.values, *row.overheads, row.median or 0, row.driver_time or 0]
+    figures += vars(row.overhead).values() if row.overhead else ()
+    has_value = row.median is not None or row.overhead is not None
+    return row.status == "ok" and has_value and max(map(abs, figures)) < 1e100
+
+
 @dataclass(frozen=True)
 class Testbed:
     driver_kind: str | None

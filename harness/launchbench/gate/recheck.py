@@ -19,6 +19,7 @@ from launchbench.probe import DriverChoice
 from launchbench.store import write_atomically
 
 MOST_RECHECKS = 2
+MOST_PROCESSES = 10
 
 Measurer = Callable[[RunInfo, Sequence[Comparison]], Run]
 """Measures those series as the run did. It raises a CommandError that says why it cannot."""
@@ -38,17 +39,16 @@ def here(plugins: Sequence[Path], console: Console) -> Measurer:
         paths = ",".join(sorted({each.path for each in suspects}))
         console.print(f"Measuring {len(suspects)} suspect series again.")
         request = measure.Request(
-            selection=suite.select(cases, paths),
+            selection=suite.select(cases, paths, plugins),
             driver=DriverChoice.NULL if was.driver_kind == "null" else DriverChoice.GPU,
             quick=settings.quick,
-            processes=settings.processes,
-            timeout=measure.DEFAULT_TIMEOUT,
-            core=None,
+            processes=min(settings.processes, MOST_PROCESSES),
             machine=was.machine,
             commit=was.commit,
+            branch=was.branch,
+            label=was.label,
         )
-        found = measure.measure(request, console)
-        return replace(found, environment=replace(found.environment, label=was.label))
+        return measure.measure(request, console)
 
     return again
 

@@ -62,7 +62,7 @@ Evidence Scales::weigh(Range reference, Range window, double direction, bool wit
   if (found.rise <= 0 || found.rise < found.threshold) return found;
   found.by_noise = student_tail((found.rise - found.threshold / 2) / found.error, noise_->degrees);
 
-  const double bar = 0.7 * found.rise;
+  const double bar = 0.8 * found.rise;
   const auto above = std::count_if(rises.begin(), rises.end(), [&](double rise) { return rise >= bar; });
   const double share = static_cast<double>(above) / static_cast<double>(rises.size());
   found.by_spikes = streak(spike_rate(direction * bar / sigma), share, noise_->worth(rises.size()));

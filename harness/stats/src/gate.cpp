@@ -102,10 +102,12 @@ class Trial {
   [[nodiscard]] Judgement decide() const {
     const Trend& trend = *question_->trend;
     std::optional<Finding> worse = newest_step(1);
-    keep_stronger(worse, standing_step());
+    const auto standing = standing_step();
+    // A further step on top of a standing one is the news.
+    if (!worse || !worse->confirmed || worse->onset <= levels_.back().begin) keep_stronger(worse, standing);
     if (worse && !worse->confirmed && !question_->rechecks.empty() && worse->basis != Basis::two_modes) {
       const Evidence again = scales_.weigh(worse->evidence.reference, worse->evidence.window, 1, true);
-      worse = {again, !again.refuted && is_beyond(again, searches(again)), Basis::recheck, worse->onset};
+      worse = {again, !again.refuted && is_beyond(again), Basis::recheck, worse->onset};
       if (again.refuted && again.window.size() == 1) return report(trend, *worse, Verdict::same, 1, degrees_);
     }
     if (worse) {
@@ -127,14 +129,14 @@ class Trial {
     return std::min(static_cast<double>(evidence.window.size()), 30.0);
   }
 
-  [[nodiscard]] bool is_beyond(const Evidence& evidence, double tries) const {
-    return std::max(evidence.by_noise, evidence.by_spikes) * tries < risks_.confirm;
+  [[nodiscard]] bool is_beyond(const Evidence& evidence) const {
+    return std::max(evidence.by_noise * searches(evidence), evidence.by_spikes) < risks_.confirm;
   }
 
   [[nodiscard]] std::optional<Finding> weigh(Range reference, Range window, double direction) const {
     const Evidence evidence = scales_.weigh(reference, window, direction, false);
     if (evidence.returned || evidence.by_noise * searches(evidence) >= risks_.suspect) return std::nullopt;
-    const bool confirmed = window.size() > 1 && is_beyond(evidence, searches(evidence));
+    const bool confirmed = window.size() > 1 && is_beyond(evidence);
     return Finding{evidence, confirmed, Basis::history, window.begin};
   }
 

@@ -63,7 +63,7 @@ Noise noise_about(std::span<const double> values, const std::vector<Segment>& se
 
 double penalty_for(const Noise& noise, double count) {
   // The last factor allows for a sigma that few values have set.
-  const double against_noise = (2 * std::log(count) + 8) * noise.redundancy * (1 + 8 / count);
+  const double against_noise = (2 * std::log(count) + 8) * (1 + 8 / count);
   // Outliers that happen to fall in a row must not pay for a step, as they would in a series with two modes.
   const double streak = noise.outliers > 0 ? std::log(1000 * count) / -std::log(noise.outliers) : 0;
   return std::max(against_noise, streak * reach * reach * 0.6);
@@ -102,7 +102,10 @@ Segmentation segment(std::span<const double> values, double least_sigma) {
     const double sigma = found.noise.sigma;
     std::transform(factors.begin(), factors.end(), sigmas.begin(), [&](double each) { return each * sigma; });
     const std::size_t before = found.segments.size();
-    found.segments = partition(values, sigmas, penalty_for(found.noise, count));
+    // Widening sigma raises the penalty and the bound on the loss alike, so a large short step still pays.
+    auto widened = sigmas;
+    for (double& each : widened) each *= std::sqrt(found.noise.redundancy);
+    found.segments = partition(values, widened, penalty_for(found.noise, count));
     found.noise = noise_about(values, found.segments, sigmas, sigma);
     found.noise.sigma = std::max({found.noise.sigma, least_sigma, 0.7 * near});
     if (pass == 0) finest = found.segments;

@@ -36,7 +36,8 @@ Trend::Trend(const Observations& observations, const Kind& kind) : kind_{kind}, 
     lowest = std::min({lowest, values[i], values[i] * speed_factor(speeds[i], usual_speed_)});
     largest = std::max(largest, std::abs(values[i]));
   }
-  // Where the sum reaches zero, a shift keeps the logarithm finite and nearly linear.
+  // Where the sum nears zero, a shift keeps the logarithm finite and nearly linear.
+  if (shift_ > 0) shift_ = std::max(shift_, shift_ / 4 - lowest);
   if (shift_ + lowest <= 1e-9 * largest) shift_ = largest > 0 ? largest - lowest : 1;
 
   for (auto* column : {&measured_, &errors_}) column->reserve(values.size());

@@ -18,6 +18,7 @@ from launchbench.cli.common import (
     print_json,
 )
 from launchbench.errors import InputError, MeasureError
+from launchbench.cli.warning import warn
 from launchbench.gate import config, prose
 from launchbench.gate.keys import Track
 from launchbench.gate.records import Step
@@ -46,7 +47,7 @@ def changes_command(
     settings = config.load(config_file)
     past = gating.load_history(store, settings)
     for problem in past.problems:
-        gating.warn(problem)
+        warn(problem)
     if not past.tracks:
         raise MeasureError(f"the store {store} has no runs yet; `launchbench run` or `import` adds them")
     wanted = [

@@ -7,6 +7,7 @@ import typer
 from launchbench import formats
 from launchbench.cli import gating
 from launchbench.cli.common import DEFAULT_STORE, JsonOption, StoreOption
+from launchbench.cli.warning import warn
 from launchbench.gate import compare, config
 from launchbench.store import Store
 
@@ -32,5 +33,5 @@ def compare_command(
     """Compare two runs. Exits with 1 if the second is slower."""
     output = gating.Output(strict, verbose, as_json, markdown, junit)
     settings = config.load(config_file)
-    old, new = (formats.resolve(each, Store(store), path, gating.warn) for each in (before, after))
+    old, new = (formats.resolve(each, Store(store), path, warn) for each in (before, after))
     raise typer.Exit(output.deliver([compare.compare(old, new, settings, unlike=unlike)], settings))

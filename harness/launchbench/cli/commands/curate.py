@@ -11,6 +11,7 @@ from launchbench import git, wording
 from launchbench.cli import gating
 from launchbench.cli.common import DEFAULT_STORE, JsonOption, StoreOption, out, print_json
 from launchbench.errors import InputError
+from launchbench.cli.warning import warn
 from launchbench.gate import config, curate
 from launchbench.gate.rules import Accept, Mark, Rule
 
@@ -63,13 +64,13 @@ def accept_command(
         raise InputError(f"no series in {store} has the case {case!r} and the path {path!r}")
     if commit:
         if not past.knows(commit):
-            gating.warn(f"no stored run has the commit {commit} yet")
+            warn(f"no stored run has the commit {commit} yet")
         marks = [Accept(case=case, path=path, commit=commit, reason=reason)]
     else:
         report = check.check(past, settings, past.find(reference).id if reference else None)
         marks = curate.failures(report, past.run(report.run), wanted, reason)
         if not marks:
-            gating.warn(f"nothing of that fails in run {report.run}; --commit accepts an unconfirmed step")
+            warn(f"nothing of that fails in run {report.run}; --commit accepts an unconfirmed step")
     _record(settings, "accept", marks, as_json)
 
 

@@ -1,0 +1,36 @@
+"""Whether a run should have had a row that it lacks."""
+
+from collections.abc import Iterable
+
+from launchbench.gate.keys import RunInfo, SeriesKey
+from launchbench.gate.records import Missing
+from launchbench.gate.rules import Rule
+from launchbench.model import Row, Run, Settings
+
+
+def _asked_for(key: SeriesKey, row: Row | None, settings: Settings | None, earlier: Settings | None) -> bool:
+    if row:
+        return not (row.reason or "").startswith("--quick leaves")
+    if settings is None:
+        return True
+    if settings.paths is not None and key.path not in settings.paths:
+        return False
+    if not settings.filters or (earlier and earlier.filters == settings.filters):
+        return True
+    return any(Rule(case=pattern).covers(key) for pattern in settings.filters)
+
+
+def lost(absent: Iterable[tuple[SeriesKey, Run | RunInfo]], run: Run) -> list[Missing]:
+    """Of keys without a value, each with the last run that had one, return those that `run` asked for."""
+    rows = {(row.case, row.path, row.metric): row for row in run.results}
+    found = []
+    for key, last in absent:
+        row = rows.get(key.name)
+        if not _asked_for(key, row, run.settings, last.settings):
+            continue
+        if row and row.status == "error":
+            found.append(Missing(*key.name, "error", row.reason or "it failed", last.id))
+        else:
+            reason = f"skipped: {row.reason}" if row and row.reason else "the run has no value for it"
+            found.append(Missing(*key.name, "vanished", reason, last.id))
+    return found

@@ -1,0 +1,68 @@
+import json
+import random
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from launchbench import _stats
+from launchbench.cli import app
+from launchbench.errors import CommandError
+from launchbench.gate import synthetic
+from launchbench.model import Estimate, Row
+from launchbench.store import Store
+
+
+class Nights:
+    """A store that grows by a night at a time, and the commands on it, run in this process."""
+
+    def __init__(self):
+        self.store = Store(Path("store"))
+        self.store.check_writable()
+        self.runs = []
+        self._random = random.Random(1)
+
+    def row(self, overhead, driver=3000, case="launch.empty", path="py-culite"):
+        overheads = [overhead + self._random.gauss(0, 2) for _ in range(5)]
+        values = [driver + each for each in overheads]
+        estimate = Estimate(*_stats.mean_interval(overheads))
+        figures = {"median": _stats.median(values), "overhead": estimate, "driver_time": driver, "processes": 5}
+        return Row(case, path, "ok", values=values, overheads=overheads, **figures)
+
+    def add(self, *rows, settings=None, **environment):
+        run = synthetic.nightly_run(len(self.runs), list(rows))
+        run = replace(
+            run,
+            environment=replace(run.environment, **environment),
+            settings=replace(run.settings, **settings or {}),
+        )
+        self.runs.append(run)
+        self.store.add(run)
+        return run
+
+    def repeat(self, nights, overhead, driver=3000, **environment):
+        return [self.add(self.row(overhead, driver), **environment) for _ in range(nights)]
+
+    def __call__(self, *arguments, code=0):
+        done = CliRunner().invoke(app, [*map(str, arguments), "--store", "store"])
+        if isinstance(done.exception, CommandError):
+            assert done.exception.exit_code == code, done.exception
+            return str(done.exception)
+        if done.exception and not isinstance(done.exception, SystemExit):
+            raise done.exception
+        assert done.exit_code == code, done.output
+        return done.stdout
+
+    def json(self, *arguments, code=0):
+        return json.loads(self(*arguments, "--json", code=code))
+
+    def verdict(self, *arguments, code=0):
+        """Of the worst series."""
+        return self.json(*arguments or ["check"], code=code)["comparisons"][0]["verdict"]
+
+
+@pytest.fixture
+def nights(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Nights()

@@ -1,0 +1,173 @@
+from dataclasses import replace
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from launchbench import runfile
+from launchbench.gate import check, config, history, recheck
+from launchbench.model import Estimate, Row, Source
+
+
+def test_a_regression_is_suspected_confirmed_and_fails_until_accepted(nights):
+    good = nights.repeat(20, 160)[-1]
+    assert nights.verdict() == "same"
+    (first,) = nights.repeat(1, 260, driver_version="999")
+    assert nights.verdict() == nights.verdict("check", "--strict", code=3) == "inconclusive"
+    for more in (1, 30):
+        nights.repeat(more, 260, driver_version="999")
+        (found,) = nights.json("check", code=1)["comparisons"]
+        assert found["delta_ns"] == pytest.approx(100, abs=3)
+        assert found["low"] < found["ratio"] == pytest.approx(3260 / 3160, abs=1e-3)
+        assert found["onset"]["commit"] == first.environment.commit
+        assert found["onset"]["previous_commit"] == good.environment.commit
+        assert found["onset"]["causes"] == [{"what": "driver_version", "before": "500.0", "after": "999"}]
+    nights("accept")
+    assert nights.verdict() == "same"
+    assert [step["accepted"] for step in nights.json("changes")["changes"]] == [True]
+    nights.repeat(2, 330)
+    assert nights.verdict(code=1) == "slower"
+
+
+def test_a_fix_passes_at_once_and_a_lost_gain_fails(nights):
+    nights.repeat(10, 160)
+    nights.repeat(10, 260)
+    nights.repeat(1, 160)
+    assert nights.verdict() != "slower"
+    nights.repeat(10, 100)
+    nights.repeat(2, 160)
+    assert nights.verdict(code=1) == "slower"
+
+
+@pytest.mark.parametrize(
+    ("overhead", "driver", "verdict"),
+    [(240, 4500, "same"), (160, 4500, "same"), (160, 2000, "same"), (400, 4500, "slower")],
+    ids=["busy machine", "slower driver", "faster driver", "regression on a busy machine"],
+)
+def test_the_binding_is_blamed_only_for_its_own_part(nights, overhead, driver, verdict):
+    nights.repeat(15, 160)
+    nights.repeat(8, overhead, driver)
+    code = int(verdict == "slower")
+    assert nights.verdict(code=code) == nights.verdict("compare", "latest~9", "latest", code=code) == verdict
+    assert len(nights.json("changes")["changes"]) == code
+
+
+@pytest.mark.parametrize("overhead", [0, -1700])
+def test_an_overhead_may_be_zero_or_negative(nights, overhead):
+    nights.repeat(12, overhead)
+    assert nights.verdict() == "same"
+    nights.repeat(2, overhead + 200)
+    assert nights.json("check", code=1)["comparisons"][0]["delta_ns"] == pytest.approx(200, abs=4)
+
+
+def test_the_drivers_own_time_is_gated_only_on_request(nights):
+    for time in [3000] * 10 + [4000] * 3:
+        nights.add(Row("launch.empty", "driver", "ok", median=time))
+    assert nights.verdict() == "slower"
+    Path("launchbench.toml").write_text('[[threshold]]\npath = "driver"\ngate = true')
+    nights("check", code=1)
+
+
+@pytest.mark.parametrize("repeats", [1, 2, 3])
+def test_two_percent_more_instructions_fail_at_once_on_a_branch(nights, repeats):
+    def counted(total):
+        values = [total + each / 2 for each in range(repeats)]
+        overhead = Estimate(total - 300, total - 301, total - 299)
+        row = Row("launch.empty", "py-culite", "ok", None, "instructions", total, overhead, driver_time=300)
+        return replace(row, metric="instructions", values=values, overheads=[each - 300 for each in values])
+
+    nights.add(counted(1000))
+    nights.add(counted(900), branch="topic")
+    nights.add(counted(1001), branch="topic")
+    assert nights.verdict() == nights.verdict("compare", "latest~2", "latest") == "same"
+    nights.add(counted(1020), branch="topic")
+    assert nights.verdict(code=1) == nights.verdict("compare", "latest~3", "latest", code=1) == "slower"
+
+
+@pytest.mark.parametrize(("again", "verdict"), [(260, "slower"), (160, "same")])
+def test_a_suspect_is_measured_again_once_and_for_all(nights, again, verdict):
+    nights.repeat(10, 160)
+    (run,) = nights.repeat(1, 260)
+    asked = []
+
+    def measurer(_run, suspects):
+        asked.append([(each.case, each.path) for each in suspects])
+        return replace(run, id=f"2030{len(asked)}", results=[nights.row(again)])
+
+    past = history.load(nights.store, config.Config())
+    report = recheck.settle(check.check(past, config.Config()), past, config.Config(), measurer)
+    assert asked == [[("launch.empty", "py-culite")]]
+    assert report.comparisons[0].verdict == nights.verdict(code=int(verdict == "slower")) == verdict
+    assert runfile.read(nights.store.find("latest")).id == run.id
+
+
+def test_a_real_recheck_refutes_a_made_up_suspect(nights):
+    chosen = ("--driver", "null", "--quick", "--filter", "ctx_get_current", "--paths", "culite")
+    nights("run", *chosen, "--branch", "main")
+    real = runfile.read(nights.store.find("latest"))
+    (row,) = (each for each in real.results if each.path == "culite")
+    for day in range(1, 10):
+        overhead = 1e7 if day == 9 else row.overhead.value
+        made_up = replace(row, overhead=Estimate(overhead, overhead - 1, overhead + 1))
+        nights.store.add(replace(real, id=f"2999010{day}", date=f"2999-01-0{day}", results=[made_up]))
+    assert nights.verdict("check", "--no-remeasure") == "inconclusive"
+    assert nights.json("check")["comparisons"][0]["reason"] == "a spike: it was gone when measured again"
+
+
+@pytest.mark.parametrize(
+    ("rows", "status"),
+    [([], "vanished"), ([("error", "it broke")], "error"), ([("skipped", "no cupy")], "vanished")],
+)
+def test_a_lost_row_fails_until_accepted(nights, rows, status):
+    nights.add(nights.row(160), nights.row(50, case="event.query"))
+    for _ in range(2):
+        nights.add(nights.row(160), *(Row("event.query", "py-culite", *row) for row in rows))
+        assert [(each["case"], each["status"]) for each in nights.json("check", code=3)["missing"]] == [("event.query", status)]
+    nights("compare", "latest~2", "latest", code=3)
+    nights("accept", "event")
+    nights("check")
+    assert len(nights.json("check", "--all")["reports"]) == 1
+
+
+def test_narrowing_revising_and_importing_another_program_lose_nothing(nights):
+    for _ in range(2):
+        nights.add(nights.row(160), nights.row(50, case="event.query"))
+    nights.add(nights.row(160), replace(nights.row(500, case="event.query"), revision=2))
+    assert nights.json("check")["comparisons"][0]["reason"] == check.NO_HISTORY
+    nights.add(nights.row(160), Row("event.query", "py-culite", "skipped", "--quick leaves it out"))
+    nights("check")
+    narrowed = nights.add(nights.row(160), settings={"filters": ["launch"]})
+    assert len(nights.json("check", "--all")["comparisons"]) == 2
+    for number, name in enumerate("abab"):
+        rows = [Row(name, "", "ok", median=1)]
+        nights.store.add(replace(narrowed, id=f"2999{number}", results=rows, settings=None, source=Source("", "", "")))
+    assert nights.verdict() == "same"
+
+
+def test_a_budget_fails_once_the_whole_interval_is_over(nights):
+    nights.add(replace(nights.row(1010), overhead=Estimate(1010, 990, 1030)))
+    for limit, verdict, code in [("1.1 us", "within", 0), ("1 us", "inconclusive", 0), ("900 ns", "over", 1)]:
+        Path("launchbench.toml").write_text(f'[[budget]]\ncase = "launch"\npath = "py-*"\noverhead = "{limit}"')
+        assert nights.json("check", code=code)["budgets"][0]["verdict"] == verdict
+
+
+def test_nothing_to_compare_is_not_a_pass(nights):
+    assert "no run to check" in nights("check", code=3)
+    nights.repeat(1, 160)
+    assert "Nothing to compare" in nights("check", code=3)
+
+
+def test_names_stay_text_in_every_output(nights):
+    name = "BM<a|b>[/red] *x* @you \x1b]]>"
+    for overhead in [160] * 8 + [260] * 3:
+        nights.add(nights.row(overhead, case=name), nights.row(160))
+    Path("launchbench.toml").write_text('repository_url = "https://example.org/r.git"')
+    assert "[/red]" in nights("check", "--junit", "out/j.xml", code=1)
+    suite = ElementTree.parse("out/j.xml").find("testsuite")
+    assert (suite.get("tests"), suite.get("failures")) == ("2", "1")
+    assert suite.find("testcase[failure]").get("name") == name.replace("\x1b", "\ufffd") + " py-culite"
+    page = nights("check", "--markdown", "-", code=1)
+    assert r"| slower | BM\<a\|b\>\[/red\] \*x\* \@&#8203;you" in page
+    assert f"(<https://example.org/r/commit/{nights.runs[8].environment.commit}>)" in page
+    nights("accept")
+    nights("check")

@@ -1,0 +1,65 @@
+from pathlib import Path
+
+import pytest
+
+from launchbench.errors import InputError
+from launchbench.gate import config
+from launchbench.gate.keys import SeriesKey
+
+FILE = Path("launchbench.toml")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("treshold = []", "treshold is an unknown key; did you mean threshold"),
+        ("file = 'x'", "file is an unknown key"),
+        ("[[budget]]\noverhead = 1\ncolour = 2", r"budget\[0\].colour is an unknown key"),
+        ("[[budget]]\ncase = 'x'", r"budget\[0\].overhead is missing"),
+        ("[budget]\noverhead = 1", "budget cannot be .* a list"),
+        ("[[budget]]\noverhead = '1 day'", "the units are"),
+        ("[[budget]]\noverhead = '1,5 us'", "decimal point"),
+        ("[[budget]]\noverhead = nan", "takes a number"),
+        ("[[threshold]]\nrelative = 5", 'as "5%" or 0.05'),
+        ("[[accept]]\ncase = 'x'", r"accept\[0\] needs a run or a commit"),
+        ("repository_url = 'javascript:x'", "must start with https"),
+        ("a = = 1", "line 1"),
+    ],
+)
+def test_a_bad_setting_is_named(text, message):
+    with pytest.raises(InputError, match=f"launchbench.toml: .*{message}"):
+        config.parse(text, FILE)
+
+
+def test_later_thresholds_override_earlier_ones_and_leave_counts_alone():
+    settings = config.parse('threshold = [{relative = "20%"}, {case = "launch", absolute = "0.1 us"}]', FILE)
+
+    def at(level, case="launch.empty", metric="time", unit="ns"):
+        return settings.limits(SeriesKey(case, "culite", metric, unit, 1, True)).threshold.at(level)
+
+    assert (at(-1000), at(10), at(10, "event.query")) == (200, 100, 5)
+    assert at(1000, metric="instructions", unit="instructions") == 10
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["# Mine.\r\nplugins = []  # None yet.", "exclude = [\n  # Old.\n  {run = 'x'},\n]\n", "[[exclude]]\nrun = 'x' # Old."],
+)
+def test_exclude_keeps_comments_and_adds_nothing_twice(nights, text):
+    FILE.write_bytes(text.encode())
+    nights.repeat(8, 160)
+    nights.repeat(2, 900)
+    nights("check", code=1)
+    for added in (2, 0):
+        assert len(nights.json("exclude", "latest", "latest~1", "--reason", 'a "hot"\nroom')["exclude"]) == added
+    assert nights.json("check")["run"] == nights.runs[7].id
+    assert all(line in FILE.read_text() for line in text.splitlines())
+    assert config.load().exclude[-1].reason == 'a "hot"\nroom'
+
+
+def test_a_mistaken_accept_or_exclude_writes_nothing(nights):
+    nights.repeat(3, 160)
+    assert "no series" in nights("accept", "lunch", code=2)
+    assert "no run" in nights("exclude", "--commit", "abcdef12", code=2)
+    assert nights.json("accept") == {"accept": []}
+    assert not FILE.exists()
