@@ -1,5 +1,6 @@
 """Questions to git. Where it or the repository is missing, nothing is known."""
 
+import os
 import re
 import subprocess
 from collections.abc import Iterable
@@ -12,9 +13,15 @@ _HASH = re.compile(r"[0-9a-fA-F]{7,64}")
 def ask(folder: Path, *arguments: str, lines: Iterable[str] = ()) -> str | None:
     """Return what git prints, or None if it fails."""
     given = "".join(f"{line}\n" for line in lines).encode()
+    variables = os.environ | {"GIT_NO_LAZY_FETCH": "1"}  # A partial clone would fetch each unknown commit.
     try:
         done = subprocess.run(
-            ["git", "-C", folder, *arguments], input=given, capture_output=True, check=True, timeout=60
+            ["git", "-C", folder, *arguments],
+            input=given,
+            capture_output=True,
+            check=True,
+            timeout=60,
+            env=variables,
         )
     except (OSError, ValueError, subprocess.SubprocessError):
         return None
@@ -29,22 +36,29 @@ def is_same(commit: str | None, other: str | None) -> bool:
     return short == long or (bool(_HASH.fullmatch(short)) and long.lower().startswith(short.lower()))
 
 
+def _known(folder: Path, hashes: list[str]) -> dict[str, str]:
+    """Return the full hash of each that the repository has."""
+    answers = (ask(folder, "cat-file", "--batch-check", "--buffer", lines=hashes) or "").splitlines()
+    pairs = zip(hashes, map(str.split, answers), strict=False)
+    return {commit: words[0] for commit, words in pairs if words[1:2] == ["commit"]}
+
+
 class Ancestry:
     """How some commits are related, in the first of `folders` that has any of them."""
 
     def __init__(self, folders: Iterable[Path], commits: Iterable[str | None]) -> None:
         # Only hashes reach git, so a stored name can be neither an option nor a moving branch.
-        hashes = list({commit for commit in commits if commit and _HASH.fullmatch(commit)})
+        hashes = [commit for commit in dict.fromkeys(commits) if commit and _HASH.fullmatch(commit)]
         self._folder = Path()
         self._full: dict[str, str] = {}
         self._descendants: dict[str, set[str]] = {}
         for folder in folders if hashes else ():
-            answers = (ask(folder, "cat-file", "--batch-check", lines=hashes) or "").splitlines()
-            pairs = zip(hashes, map(str.split, answers), strict=False)
-            known = {commit: words[0] for commit, words in pairs if words[1:2] == ["commit"]}
+            # Git is slow to find that it lacks a commit, so a sample tells whether this is the repository.
+            if not _known(folder, hashes[-30:] + hashes[:: len(hashes) // 30 + 1]):
+                continue
             # A shallow clone would call related commits strangers.
-            if known and ask(folder, "rev-parse", "--is-shallow-repository") == "false":
-                self._folder, self._full = folder, known
+            if ask(folder, "rev-parse", "--is-shallow-repository") == "false":
+                self._folder, self._full = folder, _known(folder, hashes)
                 break
 
     def _list(self, *options: str, lines: Iterable[str]) -> list[str]:

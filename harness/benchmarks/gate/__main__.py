@@ -22,7 +22,9 @@ PEERS = ("asv", "apache-otava")
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--out", type=Path, default=Path("results/reference/gate"), help="the folder for PART.json")
+    parser.add_argument(
+        "--out", type=Path, default=Path("results/reference/gate"), help="the folder for PART.json"
+    )
     parts = parser.add_subparsers(dest="part", required=True)
     part = parts.add_parser("steps", help=f"planted steps; needs {' and '.join(PEERS)}")
     part.add_argument("--histories", type=int, default=100)
@@ -32,10 +34,14 @@ def main() -> None:
     part.add_argument("folder", type=Path)
     part.set_defaults(measure=lambda given: steps.firefox(given.folder))
     for name in MACHINES:
-        part = parts.add_parser(name, help=f"false alarms and detection in a made-up suite on a {name} machine")
+        part = parts.add_parser(
+            name, help=f"false alarms and detection in a made-up suite on a {name} machine"
+        )
         part.add_argument("--stores", type=int, default=2)
         part.add_argument("--seed", type=int, default=2026)
-        part.set_defaults(measure=lambda given: alarms.simulated(MACHINES[given.part], given.stores, given.seed))
+        part.set_defaults(
+            measure=lambda given: alarms.simulated(MACHINES[given.part], given.stores, given.seed)
+        )
     part = parts.add_parser("recorded", help="the same in a store of back-to-back runs of one build")
     part.add_argument("folder", type=Path)
     part.set_defaults(measure=lambda given: alarms.recorded(given.folder))
@@ -50,7 +56,9 @@ def main() -> None:
         "cpu": cpu.model(),
         "cores": os.cpu_count(),
         "python": platform.python_version(),
-        "peers": {name: importlib.metadata.version(name) for name in PEERS if given.part in ("steps", "firefox")},
+        "peers": {
+            name: importlib.metadata.version(name) for name in PEERS if given.part in ("steps", "firefox")
+        },
     }
     with tempfile.TemporaryDirectory() as indexes:
         os.environ["LAUNCHBENCH_INDEX_DIR"] = indexes

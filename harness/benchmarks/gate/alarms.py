@@ -39,7 +39,9 @@ def _stored(runs: Sequence[Run]) -> Iterator[history.History]:
         yield history.load(store, CONFIG)
 
 
-def _rechecked(past: history.History, run: Run, measure: Callable[[Sequence[Comparison]], list[Row]]) -> Report:
+def _rechecked(
+    past: history.History, run: Run, measure: Callable[[Sequence[Comparison]], list[Row]]
+) -> Report:
     def measurer(_run: RunInfo, suspects: Sequence[Comparison]) -> Run:
         return replace(run, id=f"{next(_ids):09d}", results=measure(suspects))
 
@@ -58,7 +60,10 @@ def _rates(reports: Sequence[Report]) -> dict[str, Any]:
 
 def _tally(tallies: dict[str, Counter[str]]) -> dict[str, Any]:
     return {
-        name: {"series": tally.total(), **{v: round(tally[v] / tally.total(), 3) for v in ("slower", "inconclusive")}}
+        name: {
+            "series": tally.total(),
+            **{v: round(tally[v] / tally.total(), 3) for v in ("slower", "inconclusive")},
+        }
         for name, tally in sorted(tallies.items())
     }
 
@@ -149,7 +154,10 @@ def recorded(folder: Path) -> dict[str, Any]:
     tallies: dict[str, Counter[str]] = {}
     for share in (0.2, 0.5, 1.0):
         for start in range(30, len(runs) - 22, 20):
-            changed = [*runs[start - 30 : start], *(_slowed(run, "py-culite", share) for run in runs[start : start + 22])]
+            changed = [
+                *runs[start - 30 : start],
+                *(_slowed(run, "py-culite", share) for run in runs[start : start + 22]),
+            ]
             reports = _recorded_nights(changed, range(30, 50))
             found = [(f"run {age:2}", reports[age - 1]) for age in AGES]
             for when, report in [*found, ("compare", compare.compare(changed[29], changed[30], CONFIG))]:
@@ -159,7 +167,12 @@ def recorded(folder: Path) -> dict[str, Any]:
     return {
         "track": str(reports[0].track),
         "series": len(reports[0].comparisons),
-        "settings": {"quick": runs[0].settings.quick, "processes": runs[0].settings.processes} if runs[0].settings else None,
-        "unchanged": {"check": _rates(reports), "compare": _rates([compare.compare(a, b, CONFIG) for a, b in pairwise(runs)])},
+        "settings": {"quick": runs[0].settings.quick, "processes": runs[0].settings.processes}
+        if runs[0].settings
+        else None,
+        "unchanged": {
+            "check": _rates(reports),
+            "compare": _rates([compare.compare(a, b, CONFIG) for a, b in pairwise(runs)]),
+        },
         "changed": _tally(tallies),
     }

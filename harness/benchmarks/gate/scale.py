@@ -43,7 +43,9 @@ def measure(sizes: list[int]) -> dict[str, Any]:
             store.add(run)
             if nights not in sizes:
                 continue
-            costs = found[f"{nights} nights"] = {name: _middle(name, store.folder) for name in ("check", "changes")}
+            costs = found[f"{nights} nights"] = {
+                name: _middle(name, store.folder) for name in ("check", "changes")
+            }
             if nights == min(sizes) and (file := index.location(store.folder)):
                 file.unlink()
                 costs["check with no index"] = _cost("check", store.folder)

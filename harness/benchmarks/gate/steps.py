@@ -112,7 +112,9 @@ def simulated(histories: int, seed: int) -> dict[str, Any]:
     found: dict[str, Any] = {"histories_of_each_kind": histories, "seed": seed}
     for name, detector in DETECTORS.items():
         kinds = {kind: score(detector, kind, histories, seed) for kind in (*SCORED, *AWKWARD)}
-        means = {key: round(float(np.mean([kinds[kind][key] for kind in SCORED])), 4) for key in kinds["normal"]}
+        means = {
+            key: round(float(np.mean([kinds[kind][key] for kind in SCORED])), 4) for key in kinds["normal"]
+        }
         found[name] = {**means, "kinds": kinds, "cpu_ms_for_3650_nights": _milliseconds(detector)}
     return found
 

@@ -39,7 +39,9 @@ class Suite:
         self._machine = machine
         self._random = random = np.random.default_rng(seed)
         case, self._path = np.divmod(np.arange(SERIES), PATHS)
-        self.names = [(f"group.case_{c}", f"path_{p}" if p else "driver") for c, p in zip(case, self._path, strict=True)]
+        self.names = [
+            (f"group.case_{c}", f"path_{p}" if p else "driver") for c, p in zip(case, self._path, strict=True)
+        ]
         self._driver = np.exp(random.uniform(np.log(8), np.log(8000), SERIES))[case]
         self.overheads = np.exp(random.uniform(np.log(20), np.log(20000), SERIES)) * (self._path > 0)
         # The first path of each case is native, so its overhead is about zero or below.
@@ -50,9 +52,13 @@ class Suite:
 
         busy = np.where(random.random(nights) < machine.busy_nights, random.uniform(1.2, 1.8, nights), 1)
         self._speeds = busy * np.exp(machine.speed_sigma * self._correlated(random.normal(size=nights)))
-        own = random.standard_t(machine.tail_degrees, (nights, SERIES)) * (1 - 2 / machine.tail_degrees) ** 0.5
+        own = (
+            random.standard_t(machine.tail_degrees, (nights, SERIES)) * (1 - 2 / machine.tail_degrees) ** 0.5
+        )
         of_path = random.normal(size=(nights, PATHS))[:, self._path]
-        self._nights = np.exp(random.uniform(*machine.night_sigma, SERIES) * self._correlated(own + of_path / 2))
+        self._nights = np.exp(
+            random.uniform(*machine.night_sigma, SERIES) * self._correlated(own + of_path / 2)
+        )
 
     @staticmethod
     def _correlated(values: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -60,7 +66,9 @@ class Suite:
             values[night] = 0.3 * values[night - 1] + 0.91**0.5 * values[night]
         return values
 
-    def rows(self, night: int, added: NDArray[np.float64], chosen: Sequence[int] = range(SERIES)) -> list[Row]:
+    def rows(
+        self, night: int, added: NDArray[np.float64], chosen: Sequence[int] = range(SERIES)
+    ) -> list[Row]:
         """Measure the chosen series, whose overheads have grown by `added`."""
         random, shape = self._random, (SERIES, PROCESSES)
         speeds = self._speeds[night] * random.lognormal(0, self._machine.speed_sigma, shape)
@@ -72,7 +80,11 @@ class Suite:
         values, overheads = (drivers + overheads).round(2), overheads.round(2)
         means, driver_times, medians = overheads.mean(1), drivers.mean(1), np.median(values, 1)
         margins = overheads.std(1, ddof=1) * _stats.student_t(0.95, PROCESSES - 1) / PROCESSES**0.5
-        figures = np.column_stack([medians, driver_times, means, means - margins, means + margins]).round(3).tolist()
+        figures = (
+            np.column_stack([medians, driver_times, means, means - margins, means + margins])
+            .round(3)
+            .tolist()
+        )
         return [
             Row(
                 *self.names[i],

@@ -1,6 +1,8 @@
 """One run against its history. Nothing here measures; recheck.py adds to what it reads."""
 
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import TypeVar
 
@@ -108,16 +110,20 @@ def _check(history: History, track: TrackHistory, position: int, config: Config)
     warnings: list[str] = []
     rechecks = _stored_rechecks(history, run.id, warnings)
 
-    judged, questions, comparisons = [], [], []
-    for key in track.keys_at(position):
-        series = track.series(key, short_chain if key.metric == INSTRUCTIONS else chain)
-        if not series.in_baseline[:-1].any():
-            comparisons.append(_comparison(series, None, config))
-            continue
-        again = [_recheck(rows[key], series) for rows in rechecks if key in rows]
-        threshold = config.limits(key).threshold
-        questions.append(_stats.Question(series.trend(), threshold, cuts.first(series), again))
-        judged.append(series)
+    def question(series: Series, trend: _stats.Trend) -> _stats.Question:
+        again = [_recheck(rows[series.key], series) for rows in rechecks if series.key in rows]
+        return _stats.Question(trend, config.limits(series.key).threshold, cuts.first(series), again)
+
+    judged, trends, comparisons = [], [], []
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+        for key in track.keys_at(position):
+            series = track.series(key, short_chain if key.metric == INSTRUCTIONS else chain)
+            if series.in_baseline[:-1].any():
+                judged.append(series)
+                trends.append(pool.submit(series.trend))
+            else:
+                comparisons.append(_comparison(series, None, config))
+    questions = [question(series, trend.result()) for series, trend in zip(judged, trends, strict=True)]
     for series, found in zip(judged, _stats.judge(questions, RISK), strict=True):
         comparisons.append(_comparison(series, found, config))
 

@@ -5,9 +5,9 @@ from dataclasses import fields
 
 from launchbench import _stats
 from launchbench.errors import InputError
-from launchbench.gate.lost import lost
 from launchbench.gate.config import Config
 from launchbench.gate.keys import INSTRUCTIONS, SeriesKey, Testbed, Track, causes, is_measured
+from launchbench.gate.lost import lost
 from launchbench.gate.records import Comparison, Report, Verdict, ratio, worst_first
 from launchbench.model import Row, Run
 from launchbench_worker.protocol import DRIVER

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from launchbench import environment, git, index, runfile, schema
+from launchbench import _stats, environment, git, index, runfile, schema
 from launchbench.errors import InputError
 from launchbench.gate.config import Config
 from launchbench.gate.keys import RunInfo, SeriesKey, Track
@@ -81,7 +81,7 @@ class TrackHistory:
         row = self._rows[key]
         positions = np.flatnonzero(self.measured[row]) if among is None else among[self.measured[row, among]]
         values, margins, errors, speeds = self._table[row].take(positions, 0).T
-        offset = float(np.median(speeds[-100:])) if key.paired and len(speeds) else 0.0
+        offset = _stats.median(speeds[-100:].tolist()) if key.paired and len(speeds) else 0.0
         if not offset and key.path != DRIVER and key.metric == "time":
             speeds = self._machine_speeds[positions]
         in_baseline = self.in_baseline[positions]

@@ -1,7 +1,5 @@
 """Rows that used to be measured, and now are absent or fail."""
 
-from collections.abc import Iterable, Sequence
-
 import numpy as np
 
 from launchbench import runfile
@@ -12,7 +10,9 @@ from launchbench.gate.lost import lost
 from launchbench.gate.records import Missing
 
 
-def since(track: TrackHistory, baseline: Positions, position: int, cuts: Cuts, config: Config) -> list[Missing]:
+def since(
+    track: TrackHistory, baseline: Positions, position: int, cuts: Cuts, config: Config
+) -> list[Missing]:
     """A row stays missing until it returns, or that is accepted."""
     run = track.runs[position]
     present = track.keys_at(position)

@@ -52,7 +52,9 @@ void bind_trend(py::module_& scope) {
   py::class_<stats::Trend>(scope, "Trend")
       .def(py::init(
           [](const Array& values, const Array& errors, const Array& speeds, const stats::Kind& kind) {
-            return stats::Trend{{span_of(values), span_of(errors), span_of(speeds)}, kind};
+            const stats::Observations observations{span_of(values), span_of(errors), span_of(speeds)};
+            const py::gil_scoped_release unlocked;
+            return stats::Trend{observations, kind};
           }))
       .def("levels", [](const stats::Trend& trend) {
         py::list levels;

@@ -19,6 +19,12 @@ std::vector<double> unrest(std::span<const double> values, double overall) {
   if (values.size() < 2 * block) return factors;
   for (std::size_t begin = 0; begin < values.size(); begin += block / 2) {
     const std::size_t first = std::min(begin, values.size() - block);
+    // Counting the wide gaps spares most blocks the sort.
+    std::size_t wide = 0;
+    for (std::size_t i = first + 1; i < first + block; ++i) {
+      wide += static_cast<std::size_t>(std::abs(values[i] - values[i - 1]) > 2 * overall);
+    }
+    if (wide < block / 5) continue;
     const double factor = scatter(values.subspan(first, block)) / overall;
     if (factor < 1.6) continue;
     for (std::size_t i = first; i < first + block; ++i) factors[i] = std::max(factors[i], factor);

@@ -27,7 +27,12 @@ class Nights:
         overheads = [overhead + self._random.gauss(0, 2) for _ in range(5)]
         values = [driver + each for each in overheads]
         estimate = Estimate(*_stats.mean_interval(overheads))
-        figures = {"median": _stats.median(values), "overhead": estimate, "driver_time": driver, "processes": 5}
+        figures = {
+            "median": _stats.median(values),
+            "overhead": estimate,
+            "driver_time": driver,
+            "processes": 5,
+        }
         return Row(case, path, "ok", values=values, overheads=overheads, **figures)
 
     def add(self, *rows, settings=None, **environment):

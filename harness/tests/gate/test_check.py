@@ -102,12 +102,13 @@ def test_a_suspect_is_measured_again_once_and_for_all(nights, again, verdict):
 
 
 def test_a_real_recheck_refutes_a_made_up_suspect(nights):
-    chosen = ("--driver", "null", "--quick", "--filter", "ctx_get_current", "--paths", "culite")
+    chosen = ("--driver", "null", "--quick", "--filter", "ctx_get_current", "--paths", "py-ctypes")
     nights("run", *chosen, "--branch", "main")
     real = runfile.read(nights.store.find("latest"))
-    (row,) = (each for each in real.results if each.path == "culite")
+    nights.store.find("latest").unlink()
+    (row,) = (each for each in real.results if each.path == "py-ctypes")
     for day in range(1, 10):
-        overhead = 1e7 if day == 9 else row.overhead.value
+        overhead = 1e9 if day == 9 else 10 * row.overhead.value
         made_up = replace(row, overhead=Estimate(overhead, overhead - 1, overhead + 1))
         nights.store.add(replace(real, id=f"2999010{day}", date=f"2999-01-0{day}", results=[made_up]))
     assert nights.verdict("check", "--no-remeasure") == "inconclusive"
@@ -122,7 +123,9 @@ def test_a_lost_row_fails_until_accepted(nights, rows, status):
     nights.add(nights.row(160), nights.row(50, case="event.query"))
     for _ in range(2):
         nights.add(nights.row(160), *(Row("event.query", "py-culite", *row) for row in rows))
-        assert [(each["case"], each["status"]) for each in nights.json("check", code=3)["missing"]] == [("event.query", status)]
+        assert [(each["case"], each["status"]) for each in nights.json("check", code=3)["missing"]] == [
+            ("event.query", status)
+        ]
     nights("compare", "latest~2", "latest", code=3)
     nights("accept", "event")
     nights("check")
@@ -140,14 +143,18 @@ def test_narrowing_revising_and_importing_another_program_lose_nothing(nights):
     assert len(nights.json("check", "--all")["comparisons"]) == 2
     for number, name in enumerate("abab"):
         rows = [Row(name, "", "ok", median=1)]
-        nights.store.add(replace(narrowed, id=f"2999{number}", results=rows, settings=None, source=Source("", "", "")))
+        nights.store.add(
+            replace(narrowed, id=f"2999{number}", results=rows, settings=None, source=Source("", "", ""))
+        )
     assert nights.verdict() == "same"
 
 
 def test_a_budget_fails_once_the_whole_interval_is_over(nights):
     nights.add(replace(nights.row(1010), overhead=Estimate(1010, 990, 1030)))
     for limit, verdict, code in [("1.1 us", "within", 0), ("1 us", "inconclusive", 0), ("900 ns", "over", 1)]:
-        Path("launchbench.toml").write_text(f'[[budget]]\ncase = "launch"\npath = "py-*"\noverhead = "{limit}"')
+        Path("launchbench.toml").write_text(
+            f'[[budget]]\ncase = "launch"\npath = "py-*"\noverhead = "{limit}"'
+        )
         assert nights.json("check", code=code)["budgets"][0]["verdict"] == verdict
 
 

@@ -44,7 +44,15 @@ def test_a_branch_is_judged_by_its_own_ancestors(nights, commits):
 
 
 @pytest.mark.parametrize(
-    "other", [{"gpu": "B"}, {"machine": "b"}, {"label": "lto"}, {"compiler": "clang"}, {"branch": "topic"}, {"dirty": True}]
+    "other",
+    [
+        {"gpu": "B"},
+        {"machine": "b"},
+        {"label": "lto"},
+        {"compiler": "clang"},
+        {"branch": "topic"},
+        {"dirty": True},
+    ],
 )
 def test_other_tracks_and_branches_stay_out_of_the_baseline(nights, other):
     nights.repeat(6, 160)

@@ -39,7 +39,9 @@ def test_sixteen_writers_that_also_read_lose_nothing(nights):
     assert stored(nights) == pytest.approx(range(0, 6400, 100), abs=5)
 
 
-@pytest.mark.parametrize(("module", "name", "kept"), [(os, "fsync", 3), (index.zlib, "crc32", 4)], ids=["file", "index"])
+@pytest.mark.parametrize(
+    ("module", "name", "kept"), [(os, "fsync", 3), (index.zlib, "crc32", 4)], ids=["file", "index"]
+)
 def test_a_writer_killed_midway_harms_nothing(nights, module, name, kept):
     nights.repeat(3, 160)
     rows = [nights.row(160), nights.row(160, case="new")]

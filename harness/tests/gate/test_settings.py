@@ -43,7 +43,11 @@ def test_later_thresholds_override_earlier_ones_and_leave_counts_alone():
 
 @pytest.mark.parametrize(
     "text",
-    ["# Mine.\r\nplugins = []  # None yet.", "exclude = [\n  # Old.\n  {run = 'x'},\n]\n", "[[exclude]]\nrun = 'x' # Old."],
+    [
+        "# Mine.\r\nplugins = []  # None yet.",
+        "exclude = [\n  # Old.\n  {run = 'x'},\n]\n",
+        "[[exclude]]\nrun = 'x' # Old.",
+    ],
 )
 def test_exclude_keeps_comments_and_adds_nothing_twice(nights, text):
     FILE.write_bytes(text.encode())
@@ -51,7 +55,9 @@ def test_exclude_keeps_comments_and_adds_nothing_twice(nights, text):
     nights.repeat(2, 900)
     nights("check", code=1)
     for added in (2, 0):
-        assert len(nights.json("exclude", "latest", "latest~1", "--reason", 'a "hot"\nroom')["exclude"]) == added
+        assert (
+            len(nights.json("exclude", "latest", "latest~1", "--reason", 'a "hot"\nroom')["exclude"]) == added
+        )
     assert nights.json("check")["run"] == nights.runs[7].id
     assert all(line in FILE.read_text() for line in text.splitlines())
     assert config.load().exclude[-1].reason == 'a "hot"\nroom'

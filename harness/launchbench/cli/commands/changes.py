@@ -17,8 +17,8 @@ from launchbench.cli.common import (
     out,
     print_json,
 )
-from launchbench.errors import InputError, MeasureError
 from launchbench.cli.warning import warn
+from launchbench.errors import InputError, MeasureError
 from launchbench.gate import config, prose
 from launchbench.gate.keys import Track
 from launchbench.gate.records import Step

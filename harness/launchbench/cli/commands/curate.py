@@ -10,8 +10,8 @@ from rich.text import Text
 from launchbench import git, wording
 from launchbench.cli import gating
 from launchbench.cli.common import DEFAULT_STORE, JsonOption, StoreOption, out, print_json
-from launchbench.errors import InputError
 from launchbench.cli.warning import warn
+from launchbench.errors import InputError
 from launchbench.gate import config, curate
 from launchbench.gate.rules import Accept, Mark, Rule
 
