@@ -3,6 +3,7 @@
 #include "types.hpp"
 
 namespace culite::python {
+namespace {
 
 /// A TensorMap without the alignment that only encoding needs, and that Python's objects lack.
 struct EncodedMap {
@@ -13,6 +14,8 @@ struct EncodedMap {
   std::array<std::byte, sizeof(CUtensorMap)> bytes{};
   Owner owner;
 };
+
+}  // namespace
 
 CULITE_NATIVE(EncodedMap, "TensorMap");
 

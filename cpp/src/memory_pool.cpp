@@ -17,7 +17,6 @@ bool is_captured(const Stream& stream) noexcept {
   }
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): the inner owner is released later, not from here
 void free_in_stream(CUdeviceptr address, const Stream& stream, const Owner& pool) {
   if (is_captured(stream) && !detail::forked()) return detail::defer(own_in_stream(address, stream, pool));
   const detail::RelaxedCapture relaxed{ContextScope::for_release};
@@ -25,7 +24,7 @@ void free_in_stream(CUdeviceptr address, const Stream& stream, const Owner& pool
 }
 
 Owner own_in_stream(CUdeviceptr address, const Stream& stream, const Owner& pool) {
-  return detail::own([address, stream, pool] { free_in_stream(address, stream, pool); });
+  return detail::own([address, stream, pool, release = &free_in_stream] { release(address, stream, pool); });
 }
 
 /// From the device's current pool where `pool` is null.

@@ -85,7 +85,7 @@ Operation graph_update_node(CUstream raw, std::size_t /*nodes*/) {
   const culite::ExecutableGraph executable = graph.instantiate();
   return {[=](std::size_t count) {
             for (std::size_t i = 0; i < count; ++i)
-              executable.update(node, kernel.bind(config, targets[i % 2]));
+              executable.update_arguments(node, kernel, config, targets[i % 2]);
             return std::uint64_t{0};
           },
           {as_integer(targets[0]), as_integer(targets[1]), as_integer(executable.get())}};

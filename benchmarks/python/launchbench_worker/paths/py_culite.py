@@ -240,7 +240,10 @@ class PyCulite(Binding):
         node = graph.add_kernel(kernel.bind(*sets[0]))
         executable = graph.instantiate()
         loop = timed(
-            "executable.update(node, bind(*values))", executable=executable, node=node, bind=kernel.bind
+            "executable.update_arguments(node, kernel, values[0])",
+            executable=executable,
+            node=node,
+            kernel=kernel,
         )
         return Operation(
             loop, sets, [*launch.pointers(sets, lambda buffer: buffer.address), executable.handle]
