@@ -49,7 +49,9 @@ Evidence Scales::weigh(Range reference, Range window, double direction, bool wit
   };
   found.error = std::sqrt(variance(window, sigma) + variance(reference, noise_->sigma));
   const double tonight = rises.back();
-  found.returned = tonight < std::max(found.threshold, 2.5 * sigma) && found.rise - tonight > 3 * sigma;
+  // Overheads follow the machine's speed only roughly, so on an unusual night a fix must show more clearly.
+  const double doubt = 3 * sigma + 0.3 * std::abs(as_measured.back() - as_scaled.back());
+  found.returned = tonight < std::max(found.threshold, 2.5 * sigma) && found.rise - tonight > doubt;
 
   std::vector<double> all{found.rise};
   for (const auto [value, speed] : with_rechecks ? question_->rechecks : std::vector<Recheck>{}) {

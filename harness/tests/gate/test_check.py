@@ -52,6 +52,14 @@ def test_the_binding_is_blamed_only_for_its_own_part(nights, overhead, driver, v
     assert len(nights.json("changes")["changes"]) == code
 
 
+def test_a_busy_night_does_not_pass_for_a_fix(nights):
+    for overhead in [1000] * 30 + [1150] * 30:
+        speed = 1 + len(nights.runs) % 3 / 10
+        nights.repeat(1, overhead * speed, 3000 * speed)
+    nights.repeat(1, 1150 * 1.8**0.8, 3000 * 1.8)
+    assert nights.verdict(code=1) == "slower"
+
+
 @pytest.mark.parametrize("overhead", [0, -1700])
 def test_an_overhead_may_be_zero_or_negative(nights, overhead):
     nights.repeat(12, overhead)
