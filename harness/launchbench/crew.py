@@ -15,7 +15,7 @@ from launchbench import cpu, gpu, suite, worker
 from launchbench.model import Samples
 from launchbench.probe import Probe
 from launchbench.worker import Worker
-from launchbench_worker.protocol import Count, Counted, Failed, Job, Measure, Measured, Ready
+from launchbench_worker.protocol import Count, Counted, Failed, Job, Measure, Measured, Profile, Ready
 
 _MOST_WORKERS = 32
 _BYTES_A_WORKER = 2 << 30
@@ -44,6 +44,9 @@ class Task:
     cases: Sequence[str]
 
 
+Order = Callable[[Task], Measure | Profile]
+
+
 def room_for_workers(found: Probe) -> int:
     """How many may be alive at once, going by cores, memory and the GPU's compute mode."""
     limits = [_MOST_WORKERS, 2 * len(os.sched_getaffinity(0)), cpu.available_memory() // _BYTES_A_WORKER]
@@ -60,6 +63,8 @@ class Crew:
     null_driver: bool
     timeout: float
     size: int
+    launcher: Sequence[str] = ()
+    """The program that each worker runs under."""
     found: Measurements = field(default_factory=Measurements)
     waited: float = 0
     """Seconds spent on starting and ending workers."""
@@ -67,7 +72,7 @@ class Crew:
     def pending(self, task: Task) -> list[str]:
         return [case for case in task.cases if (case, task.path) not in self.found.failures]
 
-    def work(self, tasks: Iterable[Task], order: Callable[[Task], Measure] | None) -> None:
+    def work(self, tasks: Iterable[Task], order: Order | None) -> None:
         """Measure each task as `order` says, if given, and count the driver calls that are not yet known."""
         queue = deque(tasks)
         while queue := deque(task for task in queue if self.pending(task)):
@@ -85,14 +90,8 @@ class Crew:
         wave = []
         for task in tasks:
             job = Job(str(suite.NATIVE_DIR), str(self.scratch), task.path, self.pending(task), self.plugins)
-            wave.append(
-                (
-                    task,
-                    stack.enter_context(
-                        worker.start(job, null_driver=self.null_driver, timeout=self.timeout)
-                    ),
-                )
-            )
+            started = worker.start(job, null_driver=self.null_driver, timeout=self.timeout, launcher=self.launcher)
+            wave.append((task, stack.enter_context(started)))
         # All at once, since each takes a while to give up its context.
         stack.callback(lambda: [process.kill() for _, process in wave])
         ready = []
@@ -107,21 +106,24 @@ class Crew:
         return ready
 
     def _measure(
-        self, wave: Sequence[tuple[Task, Worker]], order: Callable[[Task], Measure], queue: deque[Task]
+        self, wave: Sequence[tuple[Task, Worker]], order: Order, queue: deque[Task]
     ) -> list[tuple[Task, Worker]]:
         """Return the workers that are still sound. What a failed one left undone goes back in the queue."""
-        sound = []
+        outcomes, side_by_side = [], []
         for task, process in wave:
             command = order(Task(task.path, self.pending(task)))
+            if isinstance(command, Profile):
+                process.send(command)
+                side_by_side.append((task, process, command.cases))
+                continue
             with cpu.keep_off(command.cores[0]):
                 process.send(command)
-                left = self._take_measurements(task.path, command.cases, process)
+                outcomes.append((task, process, self._take_measurements(task.path, command.cases, process)))
             process.pause()
-            if left is None:
-                sound.append((task, process))
-            else:
-                queue.appendleft(Task(task.path, left))
-        return sound
+        for task, process, cases in side_by_side:
+            outcomes.append((task, process, self._take_measurements(task.path, cases, process)))
+        queue.extendleft(Task(task.path, left) for task, _, left in outcomes if left)
+        return [(task, process) for task, process, left in outcomes if left is None]
 
     def _take_measurements(self, path: str, cases: list[str], process: Worker) -> list[str] | None:
         for done, case in enumerate(cases, 1):

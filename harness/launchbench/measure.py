@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from enum import StrEnum
 from pathlib import Path
 
 from rich.console import Console
@@ -19,6 +20,7 @@ from launchbench import (
     calls,
     crew,
     environment,
+    instructions,
     privacy,
     probe,
     runner,
@@ -26,6 +28,7 @@ from launchbench import (
     store,
     wording,
 )
+from launchbench.errors import InputError
 from launchbench.model import Run, Settings
 from launchbench.suite import Selection
 from launchbench_worker.protocol import Failed
@@ -36,6 +39,11 @@ SECONDS_A_TABLE = 220.0
 QUICK_SECONDS = 25.0
 
 _LEFT_OUT = Failed("skipped", "--quick leaves the startup cases out, unless --filter chooses them")
+
+
+class Metric(StrEnum):
+    TIME = "time"
+    INSTRUCTIONS = "instructions"
 
 
 @dataclass(frozen=True)
@@ -54,6 +62,7 @@ class Request:
     max_time: float | None = None
     workers: int | None = None
     """How many may be alive at once."""
+    metric: Metric = Metric.TIME
 
     @property
     def seconds(self) -> float:
@@ -83,16 +92,30 @@ def _progress(console: Console) -> Iterator[runner.Progress]:
 @contextmanager
 def assemble(request: Request, console: Console) -> Iterator[tuple[probe.Probe, crew.Crew]]:
     """Choose the driver, and give the crew that works on it."""
-    with tempfile.TemporaryDirectory(prefix="launchbench-") as folder:
-        found = probe.require(probe.probe(request.driver, Path(folder), request.timeout))
+    driver, counts = request.driver, request.metric == Metric.INSTRUCTIONS
+    if counts and driver == probe.DriverChoice.GPU:
+        raise InputError("instructions are counted on the null driver, so --driver gpu cannot go with them")
+    with tempfile.TemporaryDirectory(prefix="launchbench-") as name:
+        folder = Path(name)
+        launcher = instructions.launcher(folder) if counts else []
+        found = probe.require(probe.probe(probe.DriverChoice.NULL if counts else driver, folder, request.timeout))
         if found.no_gpu_because:
             console.print(Text("No usable GPU, so this run uses the null driver.", "bold yellow"))
             console.print(Text(wording.printable(f"The cause: {found.no_gpu_because}"), "dim"))
         size = request.workers or crew.room_for_workers(found)
-        yield (
-            found,
-            crew.Crew(Path(folder), request.selection.plugins, found.null_driver, request.timeout, size),
-        )
+        timeout = request.timeout * (instructions.SLOWDOWN if counts else 1)
+        yield found, crew.Crew(folder, request.selection.plugins, found.null_driver, timeout, size, launcher)
+
+
+def _time(request: Request, workers: crew.Crew, architecture: str, settings: Settings, start: float, progress: runner.Progress) -> int:
+    """Return the number of processes that each path got."""
+    selection = request.selection
+    if request.quick and not selection.filters:
+        for path, cases in selection.plan(startup=True).items():
+            workers.found.failures |= {(case, path): _LEFT_OUT for case in cases}
+    starts.Starter(workers, selection, architecture).measure(request.processes, settings.seed, progress)
+    budget = runner.Budget(request.processes, request.precision, start + request.seconds)
+    return runner.Runner(workers, selection.plan(), settings, budget, progress).measure()
 
 
 def _settings(request: Request, core: int) -> Settings:
@@ -117,20 +140,18 @@ def measure(request: Request, console: Console) -> Run:
         survey = environment.survey(found, request.core, request.machine, request.commit)
         console.print(Text(f"Measuring on {wording.testbed(survey.environment)}"))
         settings, measured = _settings(request, survey.core), workers.found
-        if request.quick and not selection.filters:
-            for path, cases in selection.plan(startup=True).items():
-                measured.failures |= {(case, path): _LEFT_OUT for case in cases}
         with _progress(console) as progress:
-            starter = starts.Starter(workers, selection, found.facts["architecture"])
-            starter.measure(request.processes, settings.seed, progress)
-            budget = runner.Budget(request.processes, request.precision, start + request.seconds)
-            processes = runner.Runner(workers, selection.plan(), settings, budget, progress).measure()
+            if request.metric == Metric.INSTRUCTIONS:
+                processes = instructions.measure(workers, selection, request.processes, progress)
+            else:
+                processes = _time(request, workers, found.facts["architecture"], settings, start, progress)
 
     results, controls = analysis.summarize(selection, measured)
-    warnings = [
-        *analysis.unsteadiness(selection, measured.samples),
-        *map(privacy.scrub, calls.uncounted(measured)),
-    ]
+    warnings = [privacy.scrub(warning) for warning in calls.uncounted(measured)]
+    if request.metric == Metric.INSTRUCTIONS:
+        results = [replace(row, metric=request.metric.value, unit=request.metric.value) for row in results]
+    else:
+        warnings += analysis.unsteadiness(selection, measured.samples)
     return Run(
         id=store.new_id(date),
         date=date.isoformat(timespec="seconds"),

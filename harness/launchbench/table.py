@@ -57,7 +57,8 @@ def _print_overheads(run: Run, rows: Sequence[Row], unit: float, console: Consol
     if not rows:
         return
     name = "Nanoseconds" if unit == 1 else "Milliseconds in a fresh process"
-    console.print(f"{name}: the driver's time, then what each path adds, ± its 95% interval.\n")
+    name, whole = ("Instructions", "count") if rows[0].unit == "instructions" else (name, "time")
+    console.print(f"{name}: the driver's {whole}, then what each path adds, ± its 95% interval.\n")
     resolutions = {control.case: control.resolution for control in run.controls if control.case in cases}
     cells = _cells(rows, lambda row: _cell(row, resolutions.get(row.case, 0), unit))
     for row in rows:

@@ -101,6 +101,7 @@ def start(
     *,
     null_driver: bool,
     timeout: float,
+    launcher: Sequence[str] = (),
     imports: Sequence[str] = (),
     variables: Mapping[str, str] | None = None,
 ) -> Iterator[Worker]:
@@ -111,7 +112,7 @@ def start(
     with (
         log.open("wb") as errors,
         subprocess.Popen(
-            [sys.executable, "-P", _ENTRY_POINT, job_file, *imports],
+            [*launcher, sys.executable, "-P", _ENTRY_POINT, job_file, *imports],
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

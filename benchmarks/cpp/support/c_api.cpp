@@ -137,6 +137,9 @@ LB_API std::int64_t lb_destroy(const Prepared* prepared) {
   return attempt([&] { delete prepared; });
 }
 
+/// callgrind is told to write its counts here.
+LB_API std::int64_t lb_mark() { return 0; }
+
 LB_API std::int64_t lb_reset_signal() { return attempt(reset_signal); }
 
 LB_API std::int64_t lb_wait_for_signal() { return attempt(wait_for_signal); }

@@ -171,6 +171,12 @@ class Baseline:
         function: Callable[[], int] = self._library.lb_wait_for_signal
         return function
 
+    @property
+    def mark(self) -> Callable[[], object]:
+        """A function that does nothing, for a profiler to watch."""
+        function: Callable[[], object] = self._library.lb_mark
+        return function
+
     def use_cores(self, cores: Sequence[int]) -> None:
         self._call("lb_use_cores", (ctypes.c_int * len(cores))(*cores), len(cores))
 

@@ -10,8 +10,7 @@ from itertools import count, takewhile
 from launchbench_worker import timers
 from launchbench_worker.baseline import Baseline, BaselineError, Unsupported
 from launchbench_worker.catalogue import Case
-from launchbench_worker.measure import native_timers
-from launchbench_worker.protocol import Count, Counted, Failed
+from launchbench_worker.protocol import DRIVER, Count, Counted, Failed
 from launchbench_worker.subject import Subject
 
 Tally = Callable[[], Counter[str]]
@@ -75,11 +74,12 @@ def _cupti_tally(baseline: Baseline) -> Tally:
 
 
 def runner(subject: Subject, case: Case, cleanup: ExitStack) -> Callable[[int], object]:
-    """Return the function that does the subject's operation so many times, beside its baselines."""
-    native_timers(subject, case, cleanup)
-    baseline = subject.baseline
+    """Return the function that does the subject's operation so many times, set up beside `driver`."""
+    baseline, name = subject.baseline, case.baseline or case.name
+    if DRIVER in case.native_paths:
+        baseline.prepare(name, DRIVER, cleanup)
     if subject.binding is None:
-        return baseline.runner(baseline.prepare(case.baseline or case.name, subject.path, cleanup))
+        return baseline.runner(baseline.prepare(name, subject.path, cleanup))
     operation = subject.operations(case)[0]
     return lambda times: operation.loop(timers.make_batch(operation, times))
 

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from launchbench_worker import counting, plugins, startup
 from launchbench_worker.baseline import Baseline, BaselineError, Unsupported
+from launchbench_worker.instructions import Profiler
 from launchbench_worker.measure import Measurer
-from launchbench_worker.protocol import Count, Event, Failed, Job, Measure, Ready, Working, decode, encode
+from launchbench_worker.protocol import Count, Event, Failed, Job, Measure, Profile, Ready, Working, decode, encode
 from launchbench_worker.subject import Subject
 
 _PR_SET_PDEATHSIG = 1
@@ -37,6 +38,8 @@ def _serve(job: Job, path: str, commands: Iterable[bytes]) -> Iterator[Event]:
         match command := decode(line):
             case Measure():
                 yield from Measurer(subject, command).measure_all()
+            case Profile():
+                yield from Profiler(subject).profile_all(command)
             case Count():
                 yield from counting.count_all(subject, command)
 

@@ -66,8 +66,11 @@ def _own_batch(case: Case, operation: Operation, baseline: Baseline) -> int:
     return count
 
 
-def native_timers(subject: Subject, case: Case, cleanup: ExitStack) -> dict[str, Timer]:
-    """Return the baselines, and the subject's own path if it is native. `driver` knows what the device lacks."""
+def native_paths(subject: Subject, case: Case) -> dict[str, str | None]:
+    """Return the baselines, and the subject's own path if it is native, by the names of their samples.
+
+    `driver` comes first, as it knows what the device lacks. None is the empty loop.
+    """
     if DRIVER not in case.native_paths:
         return {}
     paths: dict[str, str | None] = {DRIVER: DRIVER, NATIVE_LOOP: None}
@@ -75,11 +78,14 @@ def native_timers(subject: Subject, case: Case, cleanup: ExitStack) -> dict[str,
         paths[PACKED] = PACKED
     if subject.binding is None:
         paths[CONTROL if subject.path == DRIVER else subject.path] = subject.path
-    baseline = subject.baseline
-    return {
-        name: baseline.timer(baseline.prepare(case.baseline or case.name, path, cleanup), case.batch)
-        for name, path in paths.items()
-    }
+    return paths
+
+
+def argument_of(subject: Subject, case: Case, operations: Sequence[Operation]) -> str | None:
+    if operations and operations[0].argument:
+        return operations[0].argument
+    has_pointers = case.launch and case.launch.are_pointers and case.launch.count
+    return (subject.binding or Binding).argument if has_pointers else None
 
 
 class Measurer:
@@ -121,18 +127,18 @@ class Measurer:
         subject, baseline = self._subject, self._subject.baseline
         if case.threads > len(self._command.cores):
             raise Unsupported(f"it needs {case.threads} cores")
-        has_pointers = case.launch and case.launch.are_pointers and case.launch.count
-        argument = (subject.binding or Binding).argument if has_pointers else None
-        batch, loop = case.batch, NATIVE_LOOP
+        batch, loop, operations = case.batch, NATIVE_LOOP, []
         with ExitStack() as cleanup:
-            all_timers = native_timers(subject, case, cleanup)
+            all_timers = {
+                name: baseline.timer(baseline.prepare(case.baseline or case.name, path, cleanup), case.batch)
+                for name, path in native_paths(subject, case).items()
+            }
             if subject.binding is not None:
                 operations = subject.operations(case)
-                argument = operations[0].argument or argument
                 batch, loop = _own_batch(case, operations[0], baseline), PYTHON_LOOP
                 all_timers[subject.path] = python_timer(case, operations, batch, baseline)
                 all_timers[PYTHON_LOOP] = _empty_timer(case, batch, baseline)
-                del operations
+            argument = argument_of(subject, case, operations)
             samples, calls = sampler.sample(
                 all_timers,
                 self._sampling,
@@ -142,7 +148,8 @@ class Measurer:
                 lambda samples: not case.is_timed_singly and self._is_precise(case, batch, samples),
                 (subject.path, loop) if case.is_timed_singly else (),
             )
-            all_timers.clear()
+            # Now, so that a destructor's failure is put down to this case.
+            del all_timers, operations
         if self._unraisable:
             raise RuntimeError(f"a destructor failed: {self._unraisable[0]}")
         histograms = {name: sampler.histogram(times) for name, times in calls.items()}

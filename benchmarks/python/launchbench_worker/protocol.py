@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 DRIVER = "driver"
 PACKED = "driver-packed"
@@ -67,6 +67,13 @@ class Measure:
 
 
 @dataclass(frozen=True)
+class Profile:
+    """The same in instructions, of a worker that runs under callgrind."""
+
+    cases: list[str]
+
+
+@dataclass(frozen=True)
 class Count:
     """Asks for a Counted or a Failed for each case. Counting slows the driver, so no Measure may follow."""
 
@@ -119,12 +126,10 @@ class Failed:
     reason: str
 
 
-Command = Measure | Count
+Command = Measure | Profile | Count
 Event = Working | Ready | Measured | Counted | Started | Failed
 
-_KINDS: dict[str, type[Command | Event]] = {
-    kind.__name__: kind for kind in (Measure, Count, Working, Ready, Measured, Counted, Started, Failed)
-}
+_KINDS: dict[str, type[Command | Event]] = {kind.__name__: kind for kind in get_args(Command | Event)}
 
 
 def encode(message: Command | Event) -> bytes:

@@ -6,7 +6,8 @@ import random
 import statistics
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 from launchbench_worker.baseline import Timer
 from launchbench_worker.protocol import Sampling, tolerance
@@ -39,6 +40,15 @@ def histogram(calls: Iterable[int]) -> list[list[int]]:
     return [list(pair) for pair in sorted(counts.items())]
 
 
+@contextmanager
+def no_collection() -> Iterator[None]:
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
 def sample(
     timers: Mapping[str, Timer],
     sampling: Sampling,
@@ -61,8 +71,7 @@ def sample(
                 calls[name] += each
 
     least, begun = sampling.least_rounds, time.monotonic()
-    gc.disable()
-    try:
+    with no_collection():
         take_round()
         if time.monotonic() - begun > _SLOW_ROUND_SECONDS:
             least = 1 + least // 4
@@ -78,6 +87,4 @@ def sample(
             ):
                 break
             take_round()
-    finally:
-        gc.enable()
     return samples, calls

@@ -58,6 +58,9 @@ def run_command(
     patterns: FilterOption = None,
     paths: PathsOption = None,
     plugins: PluginOption = None,
+    metric: Annotated[
+        measure.Metric, typer.Option(help="Instructions are counted by valgrind, on the null driver.")
+    ] = measure.Metric.TIME,
     quick: Annotated[
         bool, typer.Option("--quick", help="Five processes and few rounds; wider intervals.")
     ] = False,
@@ -109,6 +112,7 @@ def run_command(
         precision=_fraction(precision),
         max_time=None if max_time is None else _seconds("--max-time", max_time),
         workers=workers,
+        metric=metric,
     )
     runs = Store(store)
     runs.check_writable()

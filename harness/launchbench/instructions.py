@@ -1,0 +1,57 @@
+"""`run --metric instructions`: callgrind's counts on the null driver, which a busy machine does not move."""
+
+import shutil
+from pathlib import Path
+
+from launchbench.crew import Crew, Task
+from launchbench.errors import MeasureError
+from launchbench.runner import Progress
+from launchbench.suite import Selection
+from launchbench_worker.catalogue import Case
+from launchbench_worker.instructions import DUMP, MARK
+from launchbench_worker.protocol import Failed, Profile
+
+PROCESSES = 2
+SLOWDOWN = 5
+"""By how much the time-out is stretched."""
+
+
+def valgrind() -> str:
+    if (found := shutil.which("valgrind")) is None:
+        raise MeasureError("counting instructions needs valgrind, which is not on the PATH: install its package")
+    return found
+
+
+def launcher(scratch: Path) -> list[str]:
+    out = str(scratch).replace("%", "%%")
+    return [valgrind(), "-q", "--tool=callgrind", f"--dump-before={MARK}", "--dump-line=no", f"--callgrind-out-file={out}/{DUMP}"]
+
+
+def _why_not(selection: Selection, case: Case, path: str) -> str | None:
+    if case.like or case.timing in ("process", "signal"):
+        return "this case is about time alone"
+    if case.method == "nvrtc_compile_program":
+        return "NVRTC's own instructions do not repeat closely enough to show a binding's"
+    if (kind := selection.suite.bindings.get(path)) and kind.own_kernels:
+        return "compiling its kernels under callgrind takes too long"
+    return None
+
+
+def measure(crew: Crew, selection: Selection, processes: int | None, progress: Progress) -> int:
+    """Return the number of processes that each path got."""
+    for plan in (selection.plan(), selection.plan(startup=True)):
+        for path, names in plan.items():
+            for name in names:
+                if reason := _why_not(selection, selection.suite.cases[name], path):
+                    crew.found.failures[name, path] = Failed("skipped", reason)
+    rounds = processes or PROCESSES
+    tasks = [Task(*each) for _ in range(rounds) for each in selection.plan().items()]
+    turns = iter(range(len(tasks)))
+
+    # The cases keep their order, since the state of the heap shows in the counts.
+    def order(task: Task) -> Profile:
+        progress(f"counting on {task.path}", next(turns, len(tasks)) / len(tasks))
+        return Profile(list(task.cases))
+
+    crew.work(tasks, order)
+    return rounds
