@@ -5,7 +5,16 @@ launchbench run --plugin cffi_plugin.py --paths py-cffi,py-ctypes --filter '*_ar
 
 from typing import Any
 
-from launchbench_worker.api import Baseline, Batch, Binding, Case, KernelParams, LaunchArguments, Loop, Operation
+from launchbench_worker.api import (
+    Baseline,
+    Batch,
+    Binding,
+    Case,
+    KernelParams,
+    LaunchArguments,
+    Loop,
+    Operation,
+)
 
 CASES = [
     Case(

@@ -10,7 +10,7 @@ _GRAPH, _PLAIN = "graph.graph_complete_", "graph.plain_complete_"
 
 
 def crossing(savings: Mapping[int, float]) -> int | None:
-    """Return the least size from which the saving stays positive, on straight lines between the sizes given."""
+    """Return the least size from which the saving stays positive, interpolating between the sizes."""
     points = sorted(savings.items(), reverse=True)
     if points[0][1] <= 0:
         return None

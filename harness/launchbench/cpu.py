@@ -82,7 +82,7 @@ def choose_core(busy: dict[int, float], pci_bus_id: str | None) -> int:
 
 
 def in_order_of_use(core: int) -> list[int]:
-    """Return `core`, then the other allowed ones for launching threads: a physical core each before any sibling."""
+    """Return `core`, then the others for launching threads: a physical core each before any sibling."""
     ordered = sorted(os.sched_getaffinity(0), key=lambda other: (abs(other - core), other))
     return sorted(ordered, key=lambda other: len(siblings(other) & set(ordered[: ordered.index(other)])))
 

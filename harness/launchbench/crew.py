@@ -90,7 +90,9 @@ class Crew:
         wave = []
         for task in tasks:
             job = Job(str(suite.NATIVE_DIR), str(self.scratch), task.path, self.pending(task), self.plugins)
-            started = worker.start(job, null_driver=self.null_driver, timeout=self.timeout, launcher=self.launcher)
+            started = worker.start(
+                job, null_driver=self.null_driver, timeout=self.timeout, launcher=self.launcher
+            )
             wave.append((task, stack.enter_context(started)))
         # All at once, since each takes a while to give up its context.
         stack.callback(lambda: [process.kill() for _, process in wave])

@@ -18,13 +18,21 @@ SLOWDOWN = 5
 
 def valgrind() -> str:
     if (found := shutil.which("valgrind")) is None:
-        raise MeasureError("counting instructions needs valgrind, which is not on the PATH: install its package")
+        raise MeasureError(
+            "counting instructions needs valgrind, which is not on the PATH: install its package"
+        )
     return found
 
 
 def launcher(scratch: Path) -> list[str]:
     out = str(scratch).replace("%", "%%")
-    return [valgrind(), "-q", "--tool=callgrind", f"--dump-before={MARK}", "--dump-line=no", f"--callgrind-out-file={out}/{DUMP}"]
+    return [
+        valgrind(),
+        "-q",
+        "--tool=callgrind",
+        f"--dump-before={MARK}",
+        f"--callgrind-out-file={out}/{DUMP}",
+    ]
 
 
 def _why_not(selection: Selection, case: Case, path: str) -> str | None:

@@ -98,7 +98,9 @@ def assemble(request: Request, console: Console) -> Iterator[tuple[probe.Probe, 
     with tempfile.TemporaryDirectory(prefix="launchbench-") as name:
         folder = Path(name)
         launcher = instructions.launcher(folder) if counts else []
-        found = probe.require(probe.probe(probe.DriverChoice.NULL if counts else driver, folder, request.timeout))
+        found = probe.require(
+            probe.probe(probe.DriverChoice.NULL if counts else driver, folder, request.timeout)
+        )
         if found.no_gpu_because:
             console.print(Text("No usable GPU, so this run uses the null driver.", "bold yellow"))
             console.print(Text(wording.printable(f"The cause: {found.no_gpu_because}"), "dim"))
@@ -107,7 +109,14 @@ def assemble(request: Request, console: Console) -> Iterator[tuple[probe.Probe, 
         yield found, crew.Crew(folder, request.selection.plugins, found.null_driver, timeout, size, launcher)
 
 
-def _time(request: Request, workers: crew.Crew, architecture: str, settings: Settings, start: float, progress: runner.Progress) -> int:
+def _time(
+    request: Request,
+    workers: crew.Crew,
+    architecture: str,
+    settings: Settings,
+    start: float,
+    progress: runner.Progress,
+) -> int:
     """Return the number of processes that each path got."""
     selection = request.selection
     if request.quick and not selection.filters:

@@ -1,4 +1,4 @@
-"""Measuring a selection: a fresh process for each path, again and again, until it is precise or time is up."""
+"""Measuring a selection: fresh processes for each path, until it is precise or time is up."""
 
 import random
 import time

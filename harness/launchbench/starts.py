@@ -36,7 +36,7 @@ _ORDER = ("cu_init", "context", "library_discovery", "compile", "first_launch")
 
 
 def folded_into(step: str, own: Steps) -> list[str]:
-    """Return the steps just before `step` that the path does not set apart, so that its time includes them."""
+    """Return the steps just before `step` that the path does not set apart from it."""
     folded: list[str] = []
     for earlier in _ORDER[: _ORDER.index(step)] if step in _ORDER else ():
         folded = [] if earlier in own else [*folded, earlier]

@@ -58,7 +58,7 @@ def _find_plugins(files: Sequence[Path]) -> list[str]:
 
 
 def select(patterns: Sequence[str], path_list: str | None, plugins: Sequence[Path] = ()) -> Selection:
-    """A pattern matches a case's whole name, its group, its own name or its table. `driver` is always chosen."""
+    """A pattern matches a case's whole name, its group, its own name or its table. `driver` always comes."""
     found = _find_plugins(plugins)
     try:
         suite = loader.load(NATIVE_DIR, found)

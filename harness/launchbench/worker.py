@@ -105,7 +105,7 @@ def start(
     imports: Sequence[str] = (),
     variables: Mapping[str, str] | None = None,
 ) -> Iterator[Worker]:
-    """Run a worker, which first times its `imports`. On leaving, neither it nor anything that it started is left."""
+    """Run a worker, which first times its `imports`. On leaving, nothing of it or its children is left."""
     stem = f"worker-{next(_numbers)}"
     job_file, log = Path(job.scratch_dir, f"{stem}.json"), Path(job.scratch_dir, f"{stem}.log")
     job_file.write_text(job.to_json(), encoding="utf-8")

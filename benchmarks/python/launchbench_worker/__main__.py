@@ -1,4 +1,4 @@
-"""Entry point: `python -P __main__.py JOB_FILE [MODULE...]`, in an interpreter that need not have this package."""
+"""Entry point: `python -P __main__.py JOB_FILE [MODULE...]`. The interpreter need not have this package."""
 
 import sys
 import time

@@ -61,7 +61,9 @@ class Profiler:
             runs(2)()
         many()
         self._subject.baseline.drain()
-        return statistics.median_low(self._instructions(many) - self._instructions(few) for _ in range(_TRIALS))
+        return statistics.median_low(
+            self._instructions(many) - self._instructions(few) for _ in range(_TRIALS)
+        )
 
     def profile(self, case: Case) -> Measured:
         subject, baseline = self._subject, self._subject.baseline

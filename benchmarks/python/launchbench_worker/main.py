@@ -12,7 +12,18 @@ from launchbench_worker import counting, plugins, startup
 from launchbench_worker.baseline import Baseline, BaselineError, Unsupported
 from launchbench_worker.instructions import Profiler
 from launchbench_worker.measure import Measurer
-from launchbench_worker.protocol import Count, Event, Failed, Job, Measure, Profile, Ready, Working, decode, encode
+from launchbench_worker.protocol import (
+    Count,
+    Event,
+    Failed,
+    Job,
+    Measure,
+    Profile,
+    Ready,
+    Working,
+    decode,
+    encode,
+)
 from launchbench_worker.subject import Subject
 
 _PR_SET_PDEATHSIG = 1

@@ -109,7 +109,8 @@ def _add_case(suite: Suite, case: object) -> None:
             or paired.timing != "batch"
         ):
             raise PluginError(
-                f"the baseline of {case.name}, {case.baseline!r}, is not a catalogue case that `driver` times in batches"
+                f"the baseline of {case.name}, {case.baseline!r}, "
+                "is not a catalogue case that `driver` times in batches"
             )
         case = replace(case, native_paths=(DRIVER,), needs_gpu=paired.needs_gpu)
     suite.cases[case.name] = case

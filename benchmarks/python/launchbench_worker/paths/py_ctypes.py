@@ -23,7 +23,8 @@ _LAUNCH = "if status := submit(kernel, 1, 1, 1, 1, 1, 1, 0, stream, params, None
 _VERSIONS = {
     2020: "cuFuncGetAttribute",
     3020: "cuMemAlloc cuMemFree cuMemcpyHtoD cuMemcpyDtoH cuMemcpyDtoD",
-    4000: "cuCtxGetCurrent cuCtxSetCurrent cuLaunchKernel cuEventDestroy cuStreamDestroy cuPointerGetAttribute",
+    4000: "cuCtxGetCurrent cuCtxSetCurrent cuLaunchKernel cuEventDestroy cuStreamDestroy "
+    "cuPointerGetAttribute",
     7000: "cuDevicePrimaryCtxRetain cuPointerGetAttributes",
     10000: "cuStreamEndCapture cuGraphDestroy cuGraphGetNodes cuGraphLaunch cuGraphExecDestroy",
     10010: "cuStreamBeginCapture",

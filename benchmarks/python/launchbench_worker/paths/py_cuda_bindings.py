@@ -243,7 +243,8 @@ class PyCudaBindings(Binding):
             [inputs.EMPTY_SOURCE.encode(), inputs.PROGRAM_NAME.encode(), len(headers), texts, names]
         )
         return timed(
-            f"status, program = create({listed})\nif status or (status := {middle}destroy(program)[0]): fail(status)",
+            f"status, program = create({listed})\n"
+            f"if status or (status := {middle}destroy(program)[0]): fail(status)",
             create=nvrtc.nvrtcCreateProgram,
             build=nvrtc.nvrtcCompileProgram,
             destroy=nvrtc.nvrtcDestroyProgram,
@@ -324,7 +325,8 @@ class PyCudaBindings(Binding):
     def _capture(self, launch: LaunchArguments, then: str, params: int = 0) -> Loop:
         return timed(
             "if status := begin(stream, mode)[0]: fail(status)\n"
-            f"for _ in nodes:\n    {_LAUNCH.format('params')}\nstatus, graph = end(stream)\nif status{then}: fail(status)",
+            f"for _ in nodes:\n    {_LAUNCH.format('params')}\n"
+            f"status, graph = end(stream)\nif status{then}: fail(status)",
             "graph",
             begin=self.driver.cuStreamBeginCapture,
             mode=self.driver.CUstreamCaptureMode(c_inputs.CAPTURE_THREAD_LOCAL),

@@ -251,7 +251,8 @@ class PyPybind11(Binding):
 
     def _capture(self, launch: LaunchArguments, then: str, params: int = 0) -> Loop:
         return timed(
-            f"begin(stream, {c_inputs.CAPTURE_THREAD_LOCAL})\nfor _ in nodes: {_LAUNCH}\ngraph = end(stream)\n{then}",
+            f"begin(stream, {c_inputs.CAPTURE_THREAD_LOCAL})\n"
+            f"for _ in nodes: {_LAUNCH}\ngraph = end(stream)\n{then}",
             "graph",
             begin=self.driver.cuStreamBeginCapture,
             end=self.driver.cuStreamEndCapture,
