@@ -64,6 +64,12 @@ class Request:
     """How many may be alive at once."""
     metric: Metric = Metric.TIME
 
+    def __post_init__(self) -> None:
+        if self.metric == Metric.INSTRUCTIONS and self.driver == probe.DriverChoice.GPU:
+            raise InputError(
+                "instructions are counted on the null driver, so --driver gpu cannot go with them"
+            )
+
     @property
     def seconds(self) -> float:
         tables = {case.table for case in self.selection.cases}
@@ -93,8 +99,6 @@ def _progress(console: Console) -> Iterator[runner.Progress]:
 def assemble(request: Request, console: Console) -> Iterator[tuple[probe.Probe, crew.Crew]]:
     """Choose the driver, and give the crew that works on it."""
     driver, counts = request.driver, request.metric == Metric.INSTRUCTIONS
-    if counts and driver == probe.DriverChoice.GPU:
-        raise InputError("instructions are counted on the null driver, so --driver gpu cannot go with them")
     with tempfile.TemporaryDirectory(prefix="launchbench-") as name:
         folder = Path(name)
         launcher = instructions.launcher(folder) if counts else []

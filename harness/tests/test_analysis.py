@@ -1,14 +1,12 @@
 import os
-import random
 
 import pytest
 
-from launchbench import analysis, cpu, environment, privacy, suite, wording
+from launchbench import analysis, break_even, calls, cpu, environment, privacy, suite, tails, wording
+from launchbench.crew import Measurements
 from launchbench.model import Estimate, Samples
 from launchbench.probe import Probe
-from launchbench.runner import Measurements
 from launchbench_worker import sampler
-from launchbench_worker.protocol import Sampling
 
 CASE = "launch.launch_16_args"
 
@@ -44,8 +42,9 @@ def test_overhead_is_paired_within_a_process_and_net_of_each_loop():
 
 
 def test_a_machine_that_changes_speed_is_reported():
-    assert analysis.unsteadiness([process("driver", level, 0) for level in (900, 950, 1000)]) == []
-    (warning,) = analysis.unsteadiness([process("driver", level, 0) for level in (900, 900, 1900)])
+    chosen = suite.select([CASE], None)
+    assert analysis.unsteadiness(chosen, [process("driver", level, 0) for level in (900, 950, 1000)]) == []
+    (warning,) = analysis.unsteadiness(chosen, [process("driver", level, 0) for level in (900, 900, 1900)])
     assert warning.startswith("the driver's time differed by up to 100% between processes, in 1 of 1 cases")
 
 
@@ -60,31 +59,44 @@ def test_sources_newer_than_the_build_are_reported(tmp_path, monkeypatch, change
     assert any("changed since the build" in line for line in noise) == stale
 
 
-def test_every_round_times_every_path_once_in_a_fresh_order():
-    calls = []
-    timers = {name: lambda name=name: calls.append(name) or len(calls) for name in "abc"}
-    samples = sampler.sample(timers, Sampling(40, 50, 0), random.Random(1), lambda _: False)
-    rounds = ["".join(calls[i : i + 3]) for i in range(0, len(calls), 3)]
-    assert len(rounds) == 40 + sampler.WARM_UP_ROUNDS
-    assert set(rounds) == {"abc", "acb", "bac", "bca", "cab", "cba"}
-    assert [len(times) for times in samples.values()] == [40] * 3
-    assert min(map(min, samples.values())) == 3 * sampler.WARM_UP_ROUNDS + 1
+def test_a_slow_path_has_a_batch_of_its_own():
+    times = {"native-loop": [64], "driver": [64 * 4001], "python-loop": [40], "slow": [2 * 90020]}
+    samples = Samples(CASE, "slow", 64, times, own_batch=2)
+    assert (analysis.net_times(samples, "slow"), analysis.net_times(samples, "driver")) == ([90000], [4000])
 
 
-@pytest.mark.parametrize(("overhead", "rounds"), [(0, 400), (64 * 5000, 40)])
-def test_rounds_go_where_the_difference_is_small_beside_the_noise(overhead, rounds):
-    noise = random.Random(2)
-    timers = {
-        "driver": lambda: round(noise.gauss(64 * 4000, 64 * 200)),
-        "path": lambda: round(noise.gauss(64 * 4000 + overhead, 64 * 200)),
-    }
-    samples = sampler.sample(
-        timers,
-        Sampling(40, 400, 3600),
-        noise,
-        lambda seen: sampler.is_precise(seen["path"], seen["driver"], 64),
-    )
-    assert len(samples["path"]) == rounds
+def test_percentiles_pool_the_processes_and_need_enough_calls():
+    def process(calls):
+        histograms = {"driver": sampler.histogram(calls), "native-loop": [[20, 1], [30, 2]]}
+        return Samples("latency.submit", "driver", 1, {}, histograms=histograms)
+
+    few = tails.distribution([process(range(1, 501)), process(range(501, 1000))], "driver")
+    assert (few.calls, few.timer, few.p50, few.p99, few.p999) == (999, 30, 500, 990, None)
+    many = tails.distribution([process([3456] * 4990 + [12345] * 5 + [987654] * 5)], "driver")
+    assert (many.p50, many.p99, many.p999) == (3460, 3460, 12300)
+    assert many.quantiles[-1] == [0.999, 12300]
+
+
+@pytest.mark.parametrize(
+    ("savings", "nodes"),
+    [({1: 5, 10: 90}, 1), ({1: -30, 2: -20, 10: 60}, 5), ({1: 2, 2: -1, 5: 8}, 3), ({1: 5, 10: -1}, None)],
+)
+def test_a_graph_wins_from_where_it_keeps_winning(savings, nodes):
+    assert break_even.crossing(savings) == nodes
+
+
+@pytest.mark.parametrize(
+    ("own", "note"),
+    [
+        ({"cuA": 1, "cuB": 1}, None),
+        ({}, "makes no driver call"),
+        ({"cuA": 3, "cuB": 1, "cuC": 1}, "adds 2 cuA, cuC"),
+        ({"cuA": 1}, "leaves out cuB"),
+        ({"cuA": 1, "cuC": 1}, "calls cuC in place of cuB"),
+    ],
+)
+def test_a_difference_in_calls_is_worded(own, note):
+    assert calls.difference(own, {"cuA": 1, "cuB": 1}) == note
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ def test_each_failure_is_one_row_and_the_rest_is_kept(cli, peer):
         "ctx_get_current": "the worker crashed (Aborted)",
         "ctx_set_current": "the worker timed out after 8 s",
         "ctx_get_device": "wrong effect: got 5, not 0",
-        "device_primary_ctx_retain": "the driver returned 2",
+        "device_primary_ctx_retain": "the call returned 2",
         "device_get_attribute": "AttributeError",
         "launch_empty_kernel": "wrong effect: two operations put 0 into the stream",
     }.items():

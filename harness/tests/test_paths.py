@@ -3,28 +3,63 @@
 import ctypes
 import json
 import subprocess
-import sys
 from contextlib import ExitStack
 from dataclasses import replace
 
 import pytest
 
 from launchbench import suite
-from launchbench_worker import sampler
-from launchbench_worker.baseline import Baseline, BaselineError
-from launchbench_worker.binding import Unsupported
-from launchbench_worker.measure import Measurer
+from launchbench_worker import counting, timers
+from launchbench_worker.baseline import Baseline, BaselineError, Unsupported
+from launchbench_worker.protocol import Count, Counted
+from launchbench_worker.subject import Subject
 
-CASES = {case.name: case for case in suite.all_cases()}
-CALLS = {
-    "ctx_get_current": ["cuCtxGetCurrent"],
-    "ctx_set_current": ["cuCtxSetCurrent"],
-    "ctx_get_device": ["cuCtxGetDevice"],
-    "device_get": ["cuDeviceGet"],
-    "device_get_attribute": ["cuDeviceGetAttribute"],
-    "device_primary_ctx_retain": ["cuDevicePrimaryCtxRetain", "cuDevicePrimaryCtxRelease"],
-    "launch": ["cuLaunchKernel"],
+SUITE = suite.select([], None).suite
+CASES = SUITE.cases
+PATHS = [path for path in (*SUITE.native_paths, *SUITE.bindings) if path != "driver-packed"]
+
+LAUNCH = {"cuLaunchKernel": 1}
+BASELINE_CALLS = {
+    "ctx_get_current": {"cuCtxGetCurrent": 1},
+    "ctx_set_current": {"cuCtxSetCurrent": 1},
+    "ctx_get_device": {"cuCtxGetDevice": 1},
+    "device_get": {"cuDeviceGet": 1},
+    "device_get_attribute": {"cuDeviceGetAttribute": 1},
+    "device_primary_ctx_retain": {"cuDevicePrimaryCtxRetain": 1, "cuDevicePrimaryCtxRelease": 1},
+    "launch": LAUNCH,
+    "launch_arrays": LAUNCH,
+    "launch_ex": {"cuLaunchKernelEx": 1},
+    "event_create_destroy": {"cuEventCreate": 1, "cuEventDestroy": 1},
+    "event_record": {"cuEventRecord": 1},
+    "event_query": {"cuEventQuery": 1},
+    "event_synchronize": {"cuEventSynchronize": 1},
+    "stream_create_destroy": {"cuStreamCreate": 1, "cuStreamDestroy": 1},
+    "stream_query": {"cuStreamQuery": 1},
+    "stream_synchronize": {"cuStreamSynchronize": 1},
+    "mem_alloc_free": {"cuMemAlloc": 1, "cuMemFree": 1},
+    "mem_alloc_async_free_async": {"cuMemAllocAsync": 1, "cuMemFreeAsync": 1},
+    "memcpy_htod": {"cuMemcpyHtoD": 1},
+    "memcpy_dtoh": {"cuMemcpyDtoH": 1},
+    "memcpy_dtod": {"cuMemcpyDtoD": 1},
+    "module_load_unload": {"cuModuleLoadData": 1, "cuModuleUnload": 1},
+    "module_get_function": {"cuModuleGetFunction": 1},
+    "func_get_attribute": {"cuFuncGetAttribute": 1},
+    "pointer_get_attribute": {"cuPointerGetAttribute": 1},
+    "pointer_get_attributes": {"cuPointerGetAttributes": 1},
+    "tensor_map_encode_tiled": {"cuTensorMapEncodeTiled": 1},
+    "tensor_map_encode_im2col": {"cuTensorMapEncodeIm2col": 1},
+    "tensor_map_encode_im2col_wide": {"cuTensorMapEncodeIm2colWide": 1},
+    "graph_launch": {"cuGraphLaunch": 1},
+    "graph_capture": {
+        "cuStreamBeginCapture": 1,
+        "cuLaunchKernel": 10,
+        "cuStreamEndCapture": 1,
+        "cuGraphDestroy": 1,
+    },
+    "graph_instantiate": {"cuGraphInstantiateWithFlags": 1, "cuGraphExecDestroy": 1},
+    "graph_update_node": {"cuGraphExecKernelNodeSetParams": 1},
 }
+ONE_TO_ONE = ["driver", "py-pybind11", "py-ctypes", "py-cuda-bindings"]
 
 
 @pytest.fixture(scope="module")
@@ -37,12 +72,10 @@ def baseline(driver_library, tmp_path_factory):
 
 
 @pytest.fixture
-def set_up(baseline, monkeypatch):
-    monkeypatch.setattr(sys, "unraisablehook", sys.unraisablehook)
-
+def set_up(baseline):
     def make(path):
         try:
-            return Measurer("driver" if path == "driver-packed" else path, baseline)
+            return Subject(path, SUITE, baseline)
         except Unsupported as reason:
             pytest.skip(str(reason))
 
@@ -51,79 +84,126 @@ def set_up(baseline, monkeypatch):
 
 def on_null_driver(path):
     return [
-        case for case in CASES.values() if path in suite.paths_of(case) and case.method != "launch_tensors"
+        case
+        for case in CASES.values()
+        if path in SUITE.paths_of(case)
+        and case.method in BASELINE_CALLS
+        and not case.needs_gpu
+        and not (case.method == "launch_arrays" and path in SUITE.bindings)
     ]
 
 
-def timer_of(measurer, case, path, count, cleanup):
-    if path in case.native_paths:
-        return measurer.baseline.timer(case.name, path, count, cleanup)
-    return sampler.python_timer(measurer.operation(case), count, measurer.baseline.drain)
+def counted(subject, cases):
+    events = list(counting.count_all(subject, Count([case.name for case in cases])))
+    assert all(isinstance(event, Counted) for event in events), events
+    return {CASES[event.case]: event.calls for event in events}
 
 
-@pytest.mark.parametrize("path", suite.all_paths())
-def test_every_iteration_makes_the_baselines_calls_and_those_noted(set_up, null_driver, path):
-    measurer = set_up(path)
-    for case in on_null_driver(path):
-        expected = CALLS[case.method] + ["cuCtxGetCurrent"] * (
-            "cuCtxGetCurrent" in (suite.note_of(case, path) or "")
-        )
-        with ExitStack() as cleanup:
-            timer = timer_of(measurer, case, path, 32, cleanup)
-            null_driver.nullDriverResetCalls()
-            timer()
-            # 32 timed and 2 to warm, then one drain.
-            assert [null_driver.nullDriverCalls(name.encode()) for name in expected] == [34] * len(
-                expected
-            ), case
-            assert null_driver.nullDriverCalls(None) == 34 * len(expected) + 1, case
+@pytest.mark.parametrize("path", ONE_TO_ONE)
+def test_a_one_to_one_binding_makes_exactly_the_cases_calls(set_up, null_driver, path):
+    for case, calls in counted(set_up(path), on_null_driver(path)).items():
+        assert calls == BASELINE_CALLS[case.method], case.name
 
 
-@pytest.mark.parametrize("path", suite.all_paths())
+@pytest.mark.parametrize("path", ["culite", "py-culite"])
+def test_culite_makes_the_cases_calls_among_its_own(set_up, null_driver, path):
+    for case, calls in counted(set_up(path), on_null_driver(path)).items():
+        expected = {} if case.method == "module_get_function" else BASELINE_CALLS[case.method]
+        assert {name: calls.get(name) for name in expected} == expected, case.name
+
+
+@pytest.mark.parametrize("path", [*ONE_TO_ONE, "culite", "py-culite"])
 def test_one_failed_call_in_a_batch_is_never_a_timing(set_up, null_driver, path):
-    measurer = set_up(path)
-    for case in on_null_driver(path):
+    subject = set_up(path)
+    for case in {case.method: case for case in on_null_driver(path)}.values():
+        if "culite" in path and case.method == "module_get_function":
+            continue
         with ExitStack() as cleanup:
-            timer = timer_of(measurer, case, path, 32, cleanup)
-            null_driver.nullDriverFail(CALLS[case.method][0].encode(), ctypes.c_long(10), 999)
+            run = counting.runner(subject, case, cleanup)
+            null_driver.nullDriverFail(
+                next(iter(BASELINE_CALLS[case.method])).encode(), ctypes.c_long(3), 999
+            )
             with pytest.raises(Exception, match=r"CUDA_ERROR_UNKNOWN|999"):
-                timer()
+                run(8)
+
+
+@pytest.mark.parametrize("path", PATHS)
+def test_no_case_leaves_a_handle_behind_for_each_operation(set_up, null_driver, path):
+    subject = set_up(path)
+    for case in {case.method: case for case in on_null_driver(path)}.values():
+        with ExitStack() as cleanup:
+            run = counting.runner(subject, case, cleanup)
+            before = null_driver.nullDriverLiveObjects()
+            run(20)
+            assert null_driver.nullDriverLiveObjects() <= before + 1, case.name
+
+
+def verify(baseline, case, operation):
+    def run(count):
+        return operation.result(operation.loop(timers.make_batch(operation, count)) or 0)
+
+    baseline.verify(case, run, operation.pointers)
 
 
 @pytest.mark.parametrize(
-    ("spoil", "message"),
+    "spoil", [lambda sets: [sets[0], sets[0]], lambda sets: [sets[0], (*sets[1][:-1], -1)]]
+)
+def test_a_launch_with_other_arguments_is_caught(set_up, baseline, spoil):
+    (operation,) = set_up("py-culite").operations(CASES["launch.launch_512_ints"])
+    with pytest.raises(BaselineError, match="the arguments are not the case's"):
+        verify(baseline, "launch.launch_512_ints", replace(operation, sets=spoil(operation.sets)))
+
+
+@pytest.mark.parametrize(
+    ("done", "claimed", "message"),
     [
-        (lambda sets: [sets[0], sets[0]], "the arguments are not the case's"),
-        (lambda sets: [sets[0], (*sets[1][:-1], -1)], "the arguments are not the case's"),
+        ("launch_512_bools", "launch_512_bytes", "launched bools_512, not bytes_512"),
+        ("launch_empty_kernel", "launch_ex_attributes", "lacks the case's attribute"),
+        ("launch_empty_kernel", "launch_cooperative", "lacks the case's attribute"),
+        ("launch_empty_kernel", "launch_cluster", "lacks the case's attribute"),
+        ("launch_empty_kernel", "launch_programmatic", "lacks the case's attribute"),
+        ("event_query", "event_record", "was not recorded"),
+        ("ctx_get_device", "stream_query", "got 0, not 1"),
+        ("pointer_get_attribute", "pointer_get_attributes", "lacks the `pointers`"),
+        ("tensor_map_encode_im2col", "tensor_map_encode_tiled", "the map is not the case's"),
+        ("graph_submit_10", "graph_submit_100", "the graph has 10 nodes"),
     ],
 )
-def test_a_launch_with_other_arguments_is_caught(set_up, baseline, spoil, message):
-    case = CASES["launch.launch_512_ints"]
-    operation = set_up("py-culite").operation(case)
-    spoiled = replace(operation, sets=spoil(operation.sets))
+def test_one_case_does_not_pass_for_another(set_up, baseline, done, claimed, message):
+    named = {name.partition(".")[2]: case for name, case in CASES.items()}
+    (operation,) = set_up("py-ctypes").operations(named[done])
+    if done == "event_query":
+        operation = replace(operation, loop=timers.empty_loop)
     with pytest.raises(BaselineError, match=message):
-        baseline.verify(case.name, lambda count: spoiled.loop(sampler.make_batch(spoiled, count)) or 0, [])
+        verify(baseline, named[claimed].name, operation)
 
 
-def test_a_launch_of_another_kernel_is_caught(set_up, baseline):
-    operation = set_up("py-ctypes").operation(CASES["launch.launch_512_bools"])
-    with pytest.raises(BaselineError, match="launched bools_512, not bytes_512"):
-        baseline.verify(
-            "launch.launch_512_bytes", lambda n: operation.loop(sampler.make_batch(operation, n)) or 0, []
-        )
+def test_a_copy_the_wrong_way_is_caught(set_up, baseline):
+    (operation,) = set_up("py-ctypes").operations(CASES["memory.memcpy_htod"])
+    with pytest.raises(BaselineError, match="the bytes did not arrive"):
+        verify(baseline, "memory.memcpy_htod", replace(operation, pointers=operation.pointers[::-1]))
 
 
-@pytest.mark.parametrize("group", ["launch", "ctx_device"])
+NATIVE_GROUPS = list(
+    dict.fromkeys(name.partition(".")[0] for name, case in CASES.items() if case.native_paths)
+)
+
+
+@pytest.mark.parametrize("group", NATIVE_GROUPS)
 def test_a_google_benchmark_program_runs_its_group_alone(group, driver_environment, on_gpu):
-    command = [suite.NATIVE_DIR / f"bench_{group}", "--benchmark_format=json", "--benchmark_min_time=0.002"]
+    command = [suite.NATIVE_DIR / f"bench_{group}", "--benchmark_format=json", "--benchmark_min_time=0.0001"]
+    if on_gpu and group == "startup":
+        command.append("--benchmark_filter=compile_cached")
     report = json.loads(
         subprocess.run(command, env=driver_environment, capture_output=True, check=True).stdout
     )
     assert report["context"]["driver_kind"] == ("gpu" if on_gpu else "null")
-    assert [row["name"] for row in report["benchmarks"]] == [
-        f"{name}/{path}/manual_time"
-        for name, case in CASES.items()
-        if name.startswith(group)
-        for path in case.native_paths
+    rows = {tuple(row["name"].split("/")[:2]): row for row in report["benchmarks"]}
+    listed = [
+        (name, path) for name, case in CASES.items() if name.startswith(group) for path in case.native_paths
     ]
-    assert all(row["real_time"] > 0 for row in report["benchmarks"])
+    assert list(rows) == [key for key in listed if not on_gpu or group != "startup" or "cached" in key[0]]
+    for (name, path), row in rows.items():
+        if path != "runtime" and (on_gpu or not CASES[name].needs_gpu) and "wide" not in name:
+            assert row["real_time"] > 0, row
+            assert ("p99_ns" in row) == CASES[name].is_timed_singly

@@ -10,23 +10,23 @@ import pytest
 from launchbench import runfile
 
 ALWAYS_THERE = ["driver", "culite", "py-culite", "py-pybind11", "py-ctypes"]
+EXCUSES = r"is not installed|null driver|^this torch|^it needs \d cores|^--quick leaves|^the driver refuses"
 
 
 def test_every_listed_case_and_path_is_measured(quick_run, on_gpu):
     cli, run = quick_run
     listed = {(case["case"], path) for case in cli.json("list")["cases"] for path in case["paths"]}
-    assert len({case for case, _ in listed}) == 21
+    assert len({case for case, _ in listed}) == 89
     assert {(row["case"], row["path"]) for row in run["results"]} >= listed
     assert run["environment"]["driver_kind"] == ("gpu" if on_gpu else "null")
     assert (run["environment"]["gpu"] is not None) == on_gpu
-    assert len(run["controls"]) == 21
+    measured = {row["case"] for row in run["results"] if (row["path"], row["status"]) == ("driver", "ok")}
+    assert {control["case"] for control in run["controls"]} == measured
     for row in run["results"]:
         if (row["case"], row["path"]) not in listed:
             assert (row["status"], row["reason"]) == ("skipped", "the path does not have this case")
             continue
-        if row["status"] == "skipped" and re.match(
-            "cuda-bindings is not installed|(this )?torch ", row["reason"]
-        ):
+        if row["status"] == "skipped" and re.search(EXCUSES, row["reason"]):
             continue
         assert (row["status"], row["unit"], row["processes"]) == ("ok", "ns", 5), row
         if row["path"] == "driver":
@@ -41,7 +41,7 @@ def test_the_run_is_stored_with_its_samples_and_a_chart(quick_run):
     assert (cli.store / f"{run['id']}.png").read_bytes().startswith(b"\x89PNG")
     assert cli.json("show", "latest") == run
     stored = runfile.read(cli.store / f"{run['id']}.json.gz")
-    assert all("driver" in samples.times for samples in stored.samples)
+    assert all(("driver" in one.times) != one.case.startswith("enum.") for one in stored.samples)
 
 
 def test_the_run_file_names_no_user_host_or_folder(quick_run):
@@ -59,6 +59,37 @@ def test_the_table_fits_eighty_columns_and_labels_the_null_driver(quick_run, on_
     assert all(path in table for path in [*ALWAYS_THERE, "resolution"])
 
 
+def test_rows_that_differ_are_marked_and_latency_has_its_tail(quick_run):
+    rows = {(row["case"], row["path"]): row for row in quick_run[1]["results"]}
+    assert rows["launch.launch_16_args", "culite"]["note"] == "passes one packed buffer; adds cuCtxGetCurrent"
+    assert rows["launch.launch_16_args", "py-ctypes"]["note"] is None
+    tail = rows["latency.submit", "py-ctypes"]["distribution"]
+    assert 0 < tail["timer"] <= tail["p50"] <= tail["p99"]
+    assert rows["threads.threads_1", "driver"]["per_second"] > 0
+    assert len(re.findall(r"^py-culite\* +[\d,]+ ", quick_run[0]("show").stdout, re.MULTILINE)) >= 1
+
+
+def test_explain_lists_each_paths_calls(cli, on_gpu):
+    chosen = ("explain", "launch_16_args", "--paths", "py-culite", "--driver", "gpu" if on_gpu else "null")
+    assert [(row["path"], row["calls"]) for row in cli.json(*chosen)["results"]] == [
+        ("driver", {"cuLaunchKernel": 1}),
+        ("py-culite", {"cuCtxGetCurrent": 1, "cuLaunchKernel": 1}),
+    ]
+    assert "happens once in a process" in cli("explain", "startup", code=2).stderr
+
+
+def test_startup_is_timed_step_by_step_in_fresh_processes(cli):
+    run = cli.json("run", "--driver", "null", "--filter", "startup", "--paths", "py-culite")
+    rows = {row["case"].partition(".")[2]: row for row in run["results"] if row["path"] == "py-culite"}
+    assert rows.pop("library_discovery")["status"] == "skipped"
+    assert rows["compile_cold"]["note"] == "includes library_discovery"
+    assert rows["import"]["driver_time"] == 0
+    total, _ = rows.pop("total"), rows.pop("compile_cached")
+    assert total["values"] == [
+        sum(each) for each in zip(*(row["values"] for row in rows.values()), strict=True)
+    ]
+
+
 def test_with_no_gpu_it_says_so_first(cli):
     cli.variables["CUDA_VISIBLE_DEVICES"] = ""
     done = cli("run", "--quick", "--filter", "device_get", "--paths", "culite")
@@ -70,11 +101,16 @@ def test_with_no_gpu_it_says_so_first(cli):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--filter", "[bold]x"], "--filter '[bold]x' matches no case"),
+        (["--filter", "[bold]x"], "'[bold]x' matches no case"),
         (["--paths", "culite,rust"], "'rust', which is not one of driver, driver-packed"),
         (["--cpu", "9999"], "--cpu 9999 is not one"),
         (["--timeout", "nan"], "--timeout must be"),
         (["--processes", "4"], "--processes"),
+        (["--precision", "5"], "--precision must be between 0 and 100%"),
+        (["--precision", "tight"], "--precision must be"),
+        (["--max-time", "0"], "--max-time must be"),
+        (["--plugin", "absent.py"], "--plugin absent.py is not a file"),
+        (["--metric", "instructions", "--driver", "gpu"], "counted on the null driver"),
     ],
 )
 def test_bad_usage_is_refused_before_any_work(cli, arguments, message):

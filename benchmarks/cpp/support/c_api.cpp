@@ -138,7 +138,13 @@ LB_API std::int64_t lb_destroy(const Prepared* prepared) {
 }
 
 /// callgrind is told to write its counts here.
-LB_API std::int64_t lb_mark() { return 0; }
+LB_API __attribute__((noinline)) void lb_marked() { asm volatile(""); }
+
+/// callgrind does not see libffi's call as one, so the function that it watches is a level down.
+LB_API std::int64_t lb_mark() {
+  lb_marked();
+  return 0;
+}
 
 LB_API std::int64_t lb_reset_signal() { return attempt(reset_signal); }
 

@@ -1,6 +1,6 @@
 """Counting the instructions of an operation, in a worker that runs under callgrind.
 
-callgrind writes a numbered file of the counts so far whenever lb_mark is entered.
+callgrind writes a numbered file of the counts so far whenever MARK is entered.
 """
 
 import itertools
@@ -20,7 +20,7 @@ from launchbench_worker.measure import argument_of, native_paths
 from launchbench_worker.protocol import PYTHON_LOOP, Failed, Measured, Profile
 from launchbench_worker.subject import Subject
 
-MARK = "lb_mark"
+MARK = "lb_marked"
 DUMP = "callgrind.%p"
 _OPERATIONS = 16
 _TRIALS = 3
