@@ -57,6 +57,8 @@ class LaunchArguments:
     def __init__(self, case: Case, launch: Launch, baseline: Baseline, stream: int) -> None:
         self.stream = stream
         """The CUstream to launch on."""
+        self.in_threads = case.timing == "threads"
+        """Whether the loop will run in another thread than the one that makes it."""
         self.kernel = launch.kernel
         self.type = launch.type
         self.count = launch.count

@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from launchbench_worker.baseline import Baseline
 from launchbench_worker.catalogue import Case
 
 PACKED_LAUNCH_NOTE = "passes one packed buffer"
+
+Result = TypeVar("Result")
 
 Batch = list[Any]
 """One entry for each operation: its arguments, or None."""
@@ -80,6 +82,10 @@ class Binding:
 
     def __init__(self, baseline: Baseline) -> None:
         self.baseline = baseline
+
+    def around(self, case: Case, work: Callable[[], Result]) -> Result:
+        """Do all the work on a case. A binding that is faster inside some scope enters it here."""
+        return work()
 
     @classmethod
     def startup(cls, start: Start) -> Iterator[str]:

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from itertools import count, takewhile
 
 from launchbench_worker import timers
@@ -16,7 +17,8 @@ from launchbench_worker.subject import Subject
 Tally = Callable[[], Counter[str]]
 """Gives the calls since it was last called."""
 
-_OPERATIONS = 2
+_OPERATIONS = 22
+"""Of a case that is cheap enough. numba releases its objects in groups of 11."""
 # From cupti_callbacks.h.
 _DRIVER_API_DOMAIN = 1
 _API_ENTER = 0
@@ -86,17 +88,18 @@ def runner(subject: Subject, case: Case, cleanup: ExitStack) -> Callable[[int], 
 
 def _count(subject: Subject, case: Case, tally: Tally) -> Counted:
     """N operations against 2N, so that what a loop does only once drops out."""
+    few = _OPERATIONS if case.batch >= _OPERATIONS else 2
     with ExitStack() as cleanup:
         run = runner(subject, case, cleanup)
         tallies = []
-        for times in (_OPERATIONS, _OPERATIONS, 2 * _OPERATIONS):
+        for times in (2, few, 2 * few):
             tally()
             run(times)
             tallies.append(tally())
             subject.baseline.drain()
         del run
     return Counted(
-        case.name, {name: n / _OPERATIONS for name, n in sorted((tallies[2] - tallies[1]).items())}
+        case.name, {name: round(n / few, 2) for name, n in sorted((tallies[2] - tallies[1]).items())}
     )
 
 
@@ -105,6 +108,7 @@ def count_all(subject: Subject, command: Count) -> Iterator[Counted | Failed]:
     for name in command.cases:
         try:
             tally = tally or (_null_tally() if subject.baseline.is_null else _cupti_tally(subject.baseline))
-            yield _count(subject, subject.suite.cases[name], tally)
+            case = subject.suite.cases[name]
+            yield subject.around(case, partial(_count, subject, case, tally))
         except Unsupported as reason:
             yield Failed("skipped", str(reason))

@@ -83,6 +83,7 @@ class Profiler:
     def profile_all(self, command: Profile) -> Iterator[Measured | Failed]:
         for name in command.cases:
             try:
-                yield self.profile(self._subject.suite.cases[name])
+                case = self._subject.suite.cases[name]
+                yield self._subject.around(case, partial(self.profile, case))
             except Unsupported as reason:
                 yield Failed("skipped", str(reason))

@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 
 from launchbench_worker import sampler, timers
@@ -104,10 +105,9 @@ class Measurer:
         end = time.monotonic() + self._command.seconds
         for done, name in enumerate(self._command.cases):
             now, left = time.monotonic(), len(self._command.cases) - done
+            case, deadline = self._subject.suite.cases[name], now + (end - now) * min(_MOST_SHARES / left, 1)
             try:
-                yield self.measure(
-                    self._subject.suite.cases[name], now + (end - now) * min(_MOST_SHARES / left, 1)
-                )
+                yield self._subject.around(case, partial(self.measure, case, deadline))
             except Unsupported as reason:
                 yield Failed("skipped", str(reason))
 

@@ -3,12 +3,13 @@
 import importlib.metadata
 import importlib.util
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 
 from launchbench_worker import timers
 from launchbench_worker.arguments import LaunchArguments, array_library, import_array_library
 from launchbench_worker.baseline import Baseline, BaselineError, Unsupported
-from launchbench_worker.binding import Binding, Operation
+from launchbench_worker.binding import Binding, Operation, Result
 from launchbench_worker.catalogue import SYNCHRONIZE, Case
 from launchbench_worker.plugins import Suite
 from launchbench_worker.protocol import DRIVER
@@ -70,6 +71,9 @@ class Subject:
             if self.binding.own_kernels:
                 self.operations(case)
         return case.launch.are_arrays or self.binding.own_kernels
+
+    def around(self, case: Case, work: Callable[[], Result]) -> Result:
+        return self.binding.around(case, work) if self.binding else work()
 
     def _make(self, case: Case, thread: int = 0) -> Operation:
         method = getattr(self.binding, case.method)

@@ -10,7 +10,7 @@ import importlib.util
 import os
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,8 @@ from typing import Any
 from launchbench_worker import inputs
 from launchbench_worker.arguments import LaunchArguments
 from launchbench_worker.baseline import Baseline
-from launchbench_worker.binding import Binding, Loop, Operation, Start
+from launchbench_worker.binding import Binding, Loop, Operation, Result, Start
+from launchbench_worker.catalogue import Case
 from launchbench_worker.loops import timed
 
 # numba has no volatile store of its own.
@@ -102,10 +103,10 @@ class PyNumba(Binding):
         # The cache is off by default, so a cold start does not pay to fill it.
         cuda.jit("void()", cache=True)(empty)
 
-    def _in_context(self, plain: Loop) -> Loop:
-        """Under require_context numba stops asking for the context. Entering costs what two calls save."""
-        attached: Loop = self.cuda.require_context(plain)
-        return lambda batch: attached(batch) if len(batch) > 2 else plain(batch)
+    def around(self, case: Case, work: Callable[[], Result]) -> Result:
+        """Under require_context numba stops asking for the context, which the ctx_device cases are about."""
+        attached: Callable[[], Result] = self.cuda.require_context(work)
+        return work() if case.name.startswith("ctx_device.") else attached()
 
     def ctx_get_current(self) -> Operation:
         loop = timed("context = current()", "context", current=self.cuda.current_context)
@@ -142,7 +143,9 @@ class PyNumba(Binding):
         if launch.kernel not in self.kernels:
             self.kernels[launch.kernel] = self._compile(launch)
         kernel = _configure(self.kernels[launch.kernel], self.cuda.external_stream(launch.stream))
-        return self._in_context(timed(f"kernel({given})", kernel=kernel, **names))
+        loop = timed(f"kernel({given})", kernel=kernel, **names)
+        attached: Loop = self.cuda.require_context(loop)
+        return attached if launch.in_threads else loop
 
     def launch(self, launch: LaunchArguments) -> Operation:
         # A CPointer takes an address as it is. An array would go as seven parameters.
@@ -164,7 +167,7 @@ class PyNumba(Binding):
         return Operation(loop, pointers=[int(event.handle)])
 
     def event_create_destroy(self) -> Loop:
-        return self._in_context(timed("create(False)", create=self.cuda.event))
+        return timed("create(False)", create=self.cuda.event)
 
     def event_record(self) -> Operation:
         return self._on_event("event.record(stream)")
@@ -181,13 +184,11 @@ class PyNumba(Binding):
     def mem_alloc_free(self) -> Loop:
         import numpy
 
-        return self._in_context(
-            timed(
-                "allocate(shape, kind)",
-                allocate=self.cuda.device_array,
-                shape=(inputs.ALLOCATED_BYTES,),
-                kind=numpy.dtype("uint8"),
-            )
+        return timed(
+            "allocate(shape, kind)",
+            allocate=self.cuda.device_array,
+            shape=(inputs.ALLOCATED_BYTES,),
+            kind=numpy.dtype("uint8"),
         )
 
     def _copy(self, statement: str, *sides: str) -> Operation:
@@ -197,7 +198,7 @@ class PyNumba(Binding):
         arrays = {name: self.cuda.device_array_like(host) for name in ("array", "other")}
         addresses = {name: array.__cuda_array_interface__["data"][0] for name, array in arrays.items()}
         addresses["host"] = host.ctypes.data
-        loop = self._in_context(timed(statement, host=host, **arrays))
+        loop = timed(statement, host=host, **arrays)
         return Operation(loop, pointers=[addresses[side] for side in sides])
 
     def memcpy_htod(self) -> Operation:
@@ -211,4 +212,4 @@ class PyNumba(Binding):
 
     def func_get_attribute(self) -> Loop:
         kernel = self.kernels[inputs.EMPTY_KERNEL]
-        return self._in_context(timed("most = kernel.get_max_threads_per_block()", "most", kernel=kernel))
+        return timed("most = kernel.get_max_threads_per_block()", "most", kernel=kernel)
