@@ -19,6 +19,8 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / "bin" / "python"
 BUILD = ROOT / "build" / "dev"
 LOG = ROOT / "build" / "setup.log"
+CAN_WAIT = "tomlkit"
+"""Only `accept` and `exclude` need it, so a host with no network can measure without it."""
 SOURCES = ("CMakeLists.txt", "pyproject.toml", "cmake", "cpp", "benchmarks", "harness")
 
 
@@ -105,7 +107,8 @@ def install_dependencies(extras: list[str]) -> None:
     requirements += [requirement for extra in extras for requirement in optional[extra]]
     requirements += [] if cmake_is_recent() else ["cmake>=3.25"]
     requirements += [] if shutil.which("ninja") else ["ninja"]
-    install(requirements)
+    install([requirement for requirement in requirements if not requirement.startswith(CAN_WAIT)])
+    install([requirement for requirement in requirements if requirement.startswith(CAN_WAIT)], optional=True)
     if not is_found("DLPack"):
         install(optional["dlpack"])
     if not is_found("CudaFiles"):
@@ -115,6 +118,7 @@ def install_dependencies(extras: list[str]) -> None:
         install(optional["cu12"])
     if "test" in extras:
         install(optional["examples"], optional=True)
+        install(optional["test-tools"], optional=True)
     install(optional[f"peers-cu{cuda_major()}"], optional=True)
 
 
@@ -161,7 +165,7 @@ def main(extras: list[str]) -> None:
         extras = sorted({*extras, *done.split()})
         create_venv()
         install_dependencies(extras)
-        build(tests=bool(extras))
+        build(tests=bool({"test", "lint"} & set(extras)))
         stamp.write_text(" ".join(extras) + "\n" + sources)
 
 
