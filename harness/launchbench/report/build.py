@@ -101,5 +101,5 @@ def build(facts: Facts, out: Path, asked: Sequence[tuple[Run, Run]], most_pairs:
         _run(list(_jobs(site, facts, chosen)))
     count = sum(len(track.series) for track in facts.tracks)
     return Built(
-        str(out / "index.html"), front.headline(sections)[1], len(owners), count, len(chosen), facts.problems
+        str(out / "index.html"), front.answer(sections)[1], len(owners), count, len(chosen), facts.problems
     )

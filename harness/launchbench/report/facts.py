@@ -15,7 +15,7 @@ from launchbench.gate.config import Config
 from launchbench.gate.history import TrackHistory
 from launchbench.gate.keys import Cause, RunInfo, SeriesKey, Track
 from launchbench.gate.records import BudgetResult, Comparison, Missing, Report, worst_first
-from launchbench.model import Environment
+from launchbench.model import Environment, Estimate
 from launchbench.store import Store
 
 
@@ -53,9 +53,11 @@ class Testbed:
 class SeriesFacts:
     page: str
     history: history_chart.History
-    comparison: Comparison | None
-    budget: BudgetResult | None
-    missing: Missing | None
+    comparison: Comparison | None = None
+    budget: BudgetResult | None = None
+    missing: Missing | None = None
+    over_packed: Estimate | None = None
+    """The newest overhead over driver-packed, where the path's own calls might make it look free."""
 
     @property
     def key(self) -> SeriesKey:
@@ -129,26 +131,22 @@ class TrackFacts:
         comparisons = {(c.case, c.path, c.metric): c for report in reports for c in report.comparisons}
         budgets = {(b.case, b.path, b.metric): b for report in reports for b in report.budgets}
         missing = {(m.case, m.path, m.metric): m for report in reports for m in report.missing}
-        notes = {SeriesKey.of(one.row).name: one.row.note for one in self.newest.readings()}
+        noted = {SeriesKey.of(one.row).name: one.row for one in self.newest.readings() if one.row.note}
         every = [series for key in self.past.keys if len((series := self.past.series(key)).values)]
         # Verdicts are of a case's present form, not of a revision that it has left behind.
         by_age = sorted(every, key=lambda series: series.positions[series.in_baseline].max(initial=-1))
         present = {series.key.name: series.key for series in by_age}
         found = []
         for series in every:
-            key = series.key
-            fit = changes.fit(self.past, key, self.settings)
-            drawn = history_chart.History(
-                series, fit, self.settings.budget_of(key), self.changes, notes.get(key.name)
-            )
+            key, row = series.key, noted.get(series.key.name)
+            fit, budget = changes.fit(self.past, key, self.settings), self.settings.budget_of(key)
+            drawn = history_chart.History(series, fit, budget, self.changes, row.note if row else None)
             page = f"series-{slug(f'{key.case} {key.path}', self.testbed.id, *vars(key).values())}.html"
             if present[key.name] == key:
-                budget = budgets.get(key.name)
-                found.append(
-                    SeriesFacts(page, drawn, comparisons.get(key.name), budget, missing.get(key.name))
-                )
+                verdicts = comparisons.get(key.name), budgets.get(key.name), missing.get(key.name)
+                found.append(SeriesFacts(page, drawn, *verdicts, row.overhead_over_packed if row else None))
             else:
-                found.append(SeriesFacts(page, drawn, None, None, None))
+                found.append(SeriesFacts(page, drawn))
         return sorted(found, key=lambda each: present[each.key.name] != each.key)
 
     @cached_property

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from launchbench import privacy
-from launchbench.charts import words
+from launchbench.charts import headline, words
 from launchbench.gate.records import BudgetResult, Comparison, Missing, Onset, Step, worst_first
 from launchbench.report.facts import Facts, SeriesFacts, TrackFacts
 from launchbench.report.render import Site
@@ -104,7 +104,7 @@ def sections(facts: Facts) -> list[Section]:
     return sorted(found, key=order)
 
 
-def headline(found: list[Section]) -> tuple[str, str]:
+def answer(found: list[Section]) -> tuple[str, str]:
     """Return a tone, and the answer to "did anything regress?"."""
     counts = sum((section.counts for section in found), Counter[str]())
     for name, what in (("slower", "regressed"), ("over", "over budget"), ("missing", "no longer measured")):
@@ -120,7 +120,7 @@ def headline(found: list[Section]) -> tuple[str, str]:
 
 
 def write(site: Site, facts: Facts, found: list[Section]) -> None:
-    tone, title = headline(found)
+    tone, title = answer(found)
     site.page(
         "index.html",
         "front.html",
@@ -131,4 +131,5 @@ def write(site: Site, facts: Facts, found: list[Section]) -> None:
         title=title,
         most=max(3, min(40, _MOST_ROWS // 6 // max(len(found), 1))),
         problems=facts.problems,
+        in_brief=headline.chart,
     )

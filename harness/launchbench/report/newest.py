@@ -35,7 +35,7 @@ def write_overhead(site: Site, testbed: Testbed, newest: Snapshot, panels: list[
 def _span(rows: Iterable[Row], value: Callable[[Row], float | None], unit: str = "ns") -> str | None:
     """Return such as "from 3.9 µs (driver) to 14 µs (py-numba)"."""
     ends = sorted((number, words.marked(row)) for row in rows if (number := value(row)) is not None)
-    told = [f"{words.quantity(number, unit)} ({path})" for number, path in ends]
+    told = [f"{words.quantity(number, unit)} ({path})".replace(" ", "\xa0") for number, path in ends]
     return f"from {told[0]} to {told[-1]}" if len(told) > 1 else told[0] if told else None
 
 

@@ -61,6 +61,12 @@ def test_launch_answers_in_words(nightly):
     assert "launchbench run --filter threads" in only(nightly / "site", "launch-null-*")
 
 
+def test_a_series_that_packs_does_not_look_free(nightly):
+    for file in (nightly / "site").glob("pages/series-launch-launch_512_args-py-culite-*"):
+        assert "+900 ns ±20 over driver-packed" in text_of(file)
+    assert "+900 ns over packed" in only(nightly / "site", "history-test-gpu-gcc-*")
+
+
 def test_an_empty_store(make, tmp_path):
     assert "No runs yet launchbench run measures" in text_of(make.site(tmp_path, []) / "index.html")
 
