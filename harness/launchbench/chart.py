@@ -8,5 +8,6 @@ from launchbench.model import Run
 
 
 def save(run: Run, file: Path) -> None:
-    chart = overhead.whole_chart(panels.of(snapshot.of([run])))
+    newest = snapshot.of([run])
+    chart = overhead.whole_chart(panels.of(newest), newest.skipped())
     output.save(chart, run.environment, [wording.provenance(run)], file)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from launchbench.charts import palette, snapshot, words
-from launchbench.charts.palette import BAD, GRID, INK, MUTED, NOISE, RULE, STRIPE
+from launchbench.charts.palette import BAD, GRID, INK, NOISE, RULE, STRIPE
 from launchbench.charts.panels import Line, Mark, Panel
 from launchbench.charts.scale import Scale, knee_near
 from launchbench.charts.sheet import LETTER, Chart, Segment, Sheet, Spot
@@ -136,11 +136,8 @@ def draw(sheet: Sheet, panel: Panel, most: int = MOST_LINES) -> None:
                 else words.round_quantity(round(time, 1), "")
             )
             sheet.text(x, text_y, shown, size=11.5, align="right")
-        if not line.marks and time is None:
-            failed = any(one.row.status == "error" for one in line.readings.values())
-            sheet.text(
-                right - 4, middle, "error" if failed else "skipped", BAD if failed else MUTED, align="right"
-            )
+        if not line.marks and any(one.row.status == "error" for one in line.readings.values()):
+            sheet.text(right - 4, middle, "error", BAD, align="right")
         rules.append((top, bottom))
         for limit, paths in _budgets([line]).items():
             budgets[paths[0] if len(paths) == 1 else None].append((scale(limit), top, scale(limit), bottom))
@@ -165,7 +162,8 @@ def _caption(shown: Sequence[Panel]) -> str:
         return "Each mark is a median."
     noted = any(reading.row.note for panel in shown for reading in panel.readings)
     return (
-        "Lines are 95% intervals. Grey is the resolution, within which an overhead is noise. "
+        "Lines are 95% intervals. "
+        + "Grey is the resolution, within which an overhead is noise. " * any(p.has_control for p in shown)
         + "Hollow marks (*) make other driver calls than the baseline. " * noted
         + "Logarithmic away from zero."
     )
@@ -178,7 +176,7 @@ def panel_chart(panel: Panel) -> Chart:
     )
 
 
-def whole_chart(shown: Sequence[Panel]) -> Chart:
+def whole_chart(shown: Sequence[Panel], skipped: Sequence[str]) -> Chart:
     def draw_all(sheet: Sheet) -> None:
         room = MOST_LINES
         for panel in shown:
@@ -202,5 +200,5 @@ def whole_chart(shown: Sequence[Panel]) -> Chart:
         _caption(shown),
         draw_all,
         palette.in_order(path for panel in shown for path in panel.paths),
-        _notes(shown),
+        [*_notes(shown), *skipped],
     )

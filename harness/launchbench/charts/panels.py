@@ -49,6 +49,11 @@ class Panel:
         return ", ".join(filter(None, what)) + f", over {PACKED}" * (self.baseline == PACKED)
 
     @property
+    def has_control(self) -> bool:
+        """False where the cases make no driver call, so that an overhead is the whole time."""
+        return self.baseline is not None and any(line.resolution is not None for line in self.lines)
+
+    @property
     def readings(self) -> list[Reading]:
         return [reading for line in self.lines for reading in line.readings.values()]
 
@@ -76,11 +81,13 @@ def _line(name: str, readings: dict[str, Reading], baseline: Baseline, budgets: 
 
 
 def of(newest: Snapshot, budgets: Budgets = lambda _: None) -> list[Panel]:
-    """Launches come twice, the second time over driver-packed, so that a path which packs is not free."""
+    """Where a path packs its arguments, launches come again over driver-packed, so that it is not free."""
     imported = {run.id for run in newest.runs if run.settings is None}
     groups: dict[tuple[str, str], list[tuple[str, dict[str, Reading]]]] = defaultdict(list)
     for (case, _), readings in newest.cases.items():
         first = min(readings.values(), key=lambda reading: reading.row.status != "ok")
+        if all(one.row.status == "skipped" for one in readings.values()):
+            continue
         group, name = ("", case) if first.run in imported else wording.group_and_name(case)
         groups[group, first.row.unit].append((name, readings))
 
@@ -89,6 +96,7 @@ def of(newest: Snapshot, budgets: Budgets = lambda _: None) -> list[Panel]:
         paired = any(one.row.overhead for _, readings in cases for one in readings.values())
         baseline: Baseline = "driver" if paired else None
         found.append(Panel(group, unit, baseline, [_line(*case, baseline, budgets) for case in cases]))
-        if lines := [line for case in cases if (line := _line(*case, "driver-packed", budgets)).marks]:
+        lines = [line for case in cases if (line := _line(*case, "driver-packed", budgets)).marks]
+        if any(mark.reading.row.note for line in lines for mark in line.marks):
             found.append(Panel(group, unit, "driver-packed", lines))
     return found

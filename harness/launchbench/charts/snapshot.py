@@ -10,6 +10,10 @@ from launchbench.model import BreakEven, Estimate, Row, Run
 from launchbench_worker.protocol import DRIVER
 
 
+def _some(cases: Sequence[str]) -> str:
+    return ", ".join(cases) if len(cases) <= 3 else f"{len(cases):,} cases"
+
+
 @dataclass(frozen=True)
 class Reading:
     row: Row
@@ -41,6 +45,14 @@ class Snapshot:
             return Estimate(row.median or 0, row.median or 0, row.median or 0)
         added = row.overhead
         return Estimate(*(driver.median + value for value in (added.value, added.low, added.high)))
+
+    def skipped(self) -> list[str]:
+        """Say which cases no path measured, and why."""
+        cases: dict[str, list[str]] = defaultdict(list)
+        for (case, _), paths in self.cases.items():
+            if all(one.row.status == "skipped" for one in paths.values()):
+                cases[next(iter(paths.values())).row.reason or "no reason given"].append(case)
+        return [f"Skipped, {_some(names)}: {reason}." for reason, names in cases.items()]
 
     def readings(self) -> Iterator[Reading]:
         return (reading for paths in self.cases.values() for reading in paths.values())
@@ -82,6 +94,6 @@ def footnotes(rows: Iterable[Row]) -> list[str]:
         paths = palette.in_order(row.path for row in noted)
         cases = list(dict.fromkeys(wording.group_and_name(row.case)[1] for row in noted))
         everywhere = len(noted) == sum(row.path in paths for row in every)
-        where = "" if everywhere else f" ({', '.join(cases) if len(cases) <= 3 else f'{len(cases)} cases'})"
+        where = "" if everywhere else f" ({_some(cases)})"
         lines.append(words.label(f"* {', '.join(map(words.path, paths))}{where}: {note}."))
     return lines

@@ -49,7 +49,7 @@ def measurements(newest: Snapshot, settings: Config) -> dict[str, Single]:
         raise InputError("every run of this testbed is excluded")
     shown = panels.of(newest, lambda row: settings.budget_of(SeriesKey.of(row)))
     charts = [
-        overhead.whole_chart(shown),
+        overhead.whole_chart(shown, newest.skipped()),
         headline.chart(shown),
         *map(overhead.panel_chart, shown),
         *launch.all_charts(newest),

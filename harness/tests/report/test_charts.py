@@ -180,9 +180,10 @@ def test_a_note_that_holds_for_some_cases_names_them():
 
 
 def test_a_null_driver_chart_and_an_empty_one_say_so(make, tmp_path):
-    chart.save(make.run(1, [], driver_kind="null"), tmp_path / "run.svg")
+    rows = [Row("latency.round_trip", "driver", "skipped", "it runs no kernels")]
+    chart.save(make.run(1, rows, driver_kind="null"), tmp_path / "run.svg")
     said = " ".join(texts((tmp_path / "run.svg").read_text()))
     assert "NULL DRIVER" in said
-    assert "no results" in said
+    assert "no results. Skipped, latency.round_trip: it runs no kernels." in said
     with pytest.raises(InputError, match="png, svg, pdf"):
         chart.save(make.run(1, []), tmp_path / "run.gif")
