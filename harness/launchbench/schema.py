@@ -22,7 +22,7 @@ class _MisfitError(Exception):
 
 
 def _refuse(value: Any, why: str = "") -> _MisfitError:
-    return _MisfitError(f"cannot be {json.dumps(value, default=str)[:40]}{why}")
+    return _MisfitError(f"cannot be {json.dumps(value, default=str, ensure_ascii=False)[:40]}{why}")
 
 
 def _within(step: str, builder: _Builder, value: Any) -> Any:

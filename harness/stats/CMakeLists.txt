@@ -1,7 +1,7 @@
 add_library(
   launchbench_stats STATIC
-  src/compare.cpp src/edges.cpp src/estimate.cpp src/evidence.cpp src/gate.cpp src/night_noise.cpp
-  src/partition.cpp src/segment.cpp src/trend.cpp)
+  src/compare.cpp src/edges.cpp src/estimate.cpp src/evidence.cpp src/finding.cpp src/gate.cpp
+  src/night_noise.cpp src/partition.cpp src/segment.cpp src/trend.cpp)
 target_include_directories(launchbench_stats PUBLIC include)
 
 if(LAUNCHBENCH_PYTHON)

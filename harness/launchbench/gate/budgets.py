@@ -9,11 +9,8 @@ from launchbench.gate.history import TrackHistory
 from launchbench.gate.records import BudgetResult
 
 
-def of_run(track: TrackHistory, position: int, config: Config, warnings: list[str]) -> list[BudgetResult]:
+def of_run(track: TrackHistory, position: int, config: Config) -> list[BudgetResult]:
     """A budget fails once the whole interval is above it."""
-    for number, rule in enumerate(config.budget):
-        if not any(rule.covers(key) for key in track.keys):
-            warnings.append(f"budget[{number}] (case {rule.case}, path {rule.path}) matches no series here")
     found = []
     for key in track.keys_at(position):
         if (limit := config.budget_of(key)) is not None:

@@ -107,7 +107,7 @@ def _check(history: History, track: TrackHistory, position: int, config: Config)
     # A count needs no confirming, and must not be held to a level that only its branch has reached.
     short_chain = np.append(baseline, position)
     cuts = Cuts(track, chain, config.accept)
-    warnings: list[str] = []
+    warnings = config.idle_rules([key for each in history.tracks for key in each.keys])
     rechecks = _stored_rechecks(history, run.id, warnings)
 
     def question(series: Series, trend: _stats.Trend) -> _stats.Question:
@@ -132,7 +132,7 @@ def _check(history: History, track: TrackHistory, position: int, config: Config)
             f"there is no earlier run of {' or '.join(config.main_branches)} on {track.track} to compare with"
         )
     gone = missing.since(track, baseline, position, cuts, config)
-    over = budgets.of_run(track, position, config, warnings)
+    over = budgets.of_run(track, position, config)
     return Report(run.id, track.track, worst_first(comparisons), gone, over, warnings)
 
 

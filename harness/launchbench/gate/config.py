@@ -1,6 +1,7 @@
 """launchbench.toml. Its keys are the field names of Config and of the records in rules.py."""
 
 import tomllib
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import quote
@@ -68,6 +69,15 @@ class Config:
             if rule.governs(key, rule.overhead) and rule.overhead.suits(key):
                 return rule.overhead.value
         return None
+
+    def idle_rules(self, keys: Sequence[SeriesKey]) -> list[str]:
+        """Warn of what are probably misspelt names."""
+        return [
+            f"{table}[{number}] (case {rule.case}, path {rule.path}) matches no series in the store"
+            for table, rules in (("threshold", self.threshold), ("budget", self.budget))
+            for number, rule in enumerate(rules)
+            if not any(map(rule.covers, keys))
+        ]
 
 
 def parse(text: str, file: Path) -> Config:

@@ -128,8 +128,7 @@ Segmentation segment(std::span<const double> values, double least_sigma) {
   return found;
 }
 
-Segmentation segment_exactly(std::span<const double> values, double least_sigma) {
-  const double sigma = std::max(values.size() >= 10 ? scatter(values) : 0, least_sigma);
+Segmentation segment_exactly(std::span<const double> values, double sigma) {
   Segmentation found{.segments = {}, .noise = {.sigma = sigma}};
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (found.segments.empty() || std::abs(values[i] - found.segments.back().level) > 6 * sigma) {

@@ -51,7 +51,9 @@ Trend::Trend(const Observations& observations, const Kind& kind) : kind_{kind}, 
 
   if (kind.exact) {
     prior_sigma_ = std::max(count_noise, usual_error_);
-    fit_ = segment_exactly(measured_, prior_sigma_);
+    // Counts with no baseline may be a hardware counter's, which vary. Any other difference is the code's.
+    const double seen = kind.offset == 0 && size() >= 10 ? scatter(measured_) : 0;
+    fit_ = segment_exactly(measured_, std::max(prior_sigma_, seen));
     return;
   }
   const double usual = median(latest(values, 100));

@@ -69,3 +69,9 @@ def test_a_mistaken_accept_or_exclude_writes_nothing(nights):
     assert "no run" in nights("exclude", "--commit", "abcdef12", code=2)
     assert nights.json("accept") == {"accept": []}
     assert not FILE.exists()
+
+
+def test_a_rule_that_matches_nothing_is_pointed_out(nights):
+    nights.repeat(3, 160)
+    FILE.write_text('[[budget]]\ncase = "lunch"\noverhead = 1')
+    assert "budget[0] (case lunch, path *) matches no series" in nights.json("check")["warnings"][0]

@@ -42,6 +42,6 @@ double scatter(std::span<const double> values, std::size_t lag = 1);
 Segmentation segment(std::span<const double> values, double least_sigma);
 
 /// For counts, which have no spikes: a single value that differs starts a level.
-Segmentation segment_exactly(std::span<const double> values, double least_sigma);
+Segmentation segment_exactly(std::span<const double> values, double sigma);
 
 }  // namespace launchbench::stats
