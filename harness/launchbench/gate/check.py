@@ -148,7 +148,8 @@ def _siblings(track: TrackHistory, position: int) -> list[str]:
     run, others = track.runs[position], track.runs[max(position - 20, 0) : position]
     for at, other in enumerate(others, position - len(others)):
         same_night = git.is_same(other.commit, run.commit) and other.date[:10] == run.date[:10]
-        if same_night and not (track.measured[:, at] & track.measured[:, position]).any():
+        theirs, ours = track.measured[:, at], track.measured[:, position]
+        if same_night and theirs.any() and not (theirs & ours).any():
             return [f"run {other.id} has other series of this commit: name it, or use --all, to judge them"]
     return []
 
