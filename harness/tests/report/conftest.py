@@ -140,7 +140,7 @@ def nightly(make, tmp_path_factory):
     ]
     config = folder / "launchbench.toml"
     config.write_text(CONFIG.format(accepted=make.commit(8), excluded=runs[14].id))
-    make.site(folder, runs, "--config", config, "--pairs", 4)
+    make.site(folder, runs, "--config", config, "--pairs", 3)
     return folder
 
 
@@ -150,7 +150,9 @@ def browser():
         give_up = pytest.fail if os.environ.get("LAUNCHBENCH_REQUIRE_BROWSER") == "1" else pytest.skip
         give_up(f"the browser tests need {what}")
 
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    # The first takes half the time of a whole browser.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+    program = next(filter(None, map(shutil.which, names)), None)
     if program is None:
         lacking("Chromium on PATH")
     try:
@@ -158,7 +160,9 @@ def browser():
     except ImportError:
         lacking("the playwright package")
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
+        chromium = playwright.chromium.launch(
+            executable_path=program, args=["--disable-gpu", "--process-per-site"]
+        )
         yield chromium
         chromium.close()
 

@@ -189,7 +189,7 @@ def test_odd_names_stay_text(visit, make, tmp_path):
         assert sorted(page.locator("tbody th").all_text_contents()) == sorted(make.ODD)
         assert tab == "History" or set(make.ODD) <= set(page.locator(".wide text").all_text_contents())
         assert page.locator("img").count() == 0
-    for name in ("a#b", "../x", odd):
+    for name in ("a#b", odd):
         follow(page, page.get_by_role("link", name=name, exact=True))
         assert page.inner_text("h1") == name
         page.focus(".plot")

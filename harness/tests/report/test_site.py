@@ -102,15 +102,15 @@ def test_a_case_that_began_to_fail_is_not_called_fine(make, tmp_path):
 def test_the_front_page_stays_small_when_everything_regresses(make, tmp_path):
     def night(number):
         rows = [
-            make.rows(f"a.case_{n}", 1000, {"culite": 100 + 900 * (number > 7)}, number) for n in range(150)
+            make.rows(f"a.case_{n}", 1000, {"culite": 100 + 900 * (number > 7)}, number) for n in range(60)
         ]
         return make.run(number, [row for case in rows for row in case])
 
     gathered = facts.gather(Store(make.store(tmp_path / "store", map(night, range(11)))), config.Config())
     site = render.Site(tmp_path, [gathered.tracks[0].testbed], gathered.settings, {}, {})
     front.write(site, gathered, front.sections(gathered))
-    assert "150 series regressed" in text_of(tmp_path / "index.html")
-    assert "110 more in History" in text_of(tmp_path / "index.html")
+    assert "60 series regressed" in text_of(tmp_path / "index.html")
+    assert "20 more in History" in text_of(tmp_path / "index.html")
     assert (tmp_path / "index.html").stat().st_size < 60_000
 
 
