@@ -13,8 +13,7 @@
 
 namespace culite::python {
 
-/// The Python ints that a parameter takes as they are. `low` is never above 0, and `high` is -1 where there
-/// are none.
+/// The Python ints that a parameter takes as they are. `low` is never above 0; {0, -1} is none.
 struct IntegerRange {
   long long low;
   long long high;

@@ -10,26 +10,50 @@
 namespace culite::python {
 namespace {
 
+// Each of these stores an argument of the usual type, and returns false for one that needs place_argument.
+
 [[gnu::always_inline]] inline bool store_in_range(PyObject* number, IntegerRange range, std::byte* slot) {
-  if (long long small = 0; read_small(number, small) && small <= range.high) [[likely]] {
-    store(slot, small);
-    return true;
-  }
   long long value = 0;
-  if (!read_integer(number, value) || value < range.low || value > range.high) [[unlikely]] {
-    return false;
+  if (read_digits(number, value)) [[likely]] {
+    store(slot, value);
+    return value <= range.high;
   }
-  store(slot, value);
-  return true;
+  if (!read_digits<true>(number, value)) return false;
+  store(slot, -value);
+  return -value >= range.low;
 }
 
-[[gnu::noinline]] bool store_array_address(PyObject* object, std::byte* slot) {
+[[gnu::always_inline]] inline bool store_integer(PyObject* object, IntegerRange range, std::byte* slot) {
+  return (PyLong_CheckExact(object) || PyBool_Check(object)) && store_in_range(object, range, slot);
+}
+
+[[gnu::noinline]] bool store_array(PyObject* object, std::byte* slot) {
   const std::optional<std::uintptr_t> address = quick_address(object);
   if (address) store(slot, *address);
   return address.has_value();
 }
 
-bool store_bytes(PyObject* object, std::byte* slot, std::size_t size) {
+[[gnu::always_inline]] inline bool store_address(PyObject* object, const PyTypeObject* buffer_type,
+                                                 IntegerRange range, std::byte* slot) {
+  if (Py_TYPE(object) == buffer_type) [[likely]] {
+    // A closed buffer's address is zero.
+    const CUdeviceptr address = Native<Buffer>::value(object).view_or_empty().address;
+    store(slot, address);
+    return address != 0;
+  }
+  return PyLong_CheckExact(object) ? store_in_range(object, range, slot) : store_array(object, slot);
+}
+
+template <class Float>
+[[gnu::always_inline]] inline bool store_float(PyObject* object, std::byte* slot) {
+  if (!PyFloat_CheckExact(object)) return false;
+  const double value = PyFloat_AS_DOUBLE(object);
+  if (std::is_same_v<Float, float> && !(std::abs(value) <= std::numeric_limits<float>::max())) return false;
+  store(slot, static_cast<Float>(value));
+  return true;
+}
+
+bool store_bytes(PyObject* object, std::size_t size, std::byte* slot) {
   const StructBytes given{object, size};
   if (given.data() != nullptr) std::memcpy(slot, given.data(), size);
   return given.data() != nullptr;
@@ -81,47 +105,29 @@ void ArgumentPacker::pack_each(PyObject* const* arguments, std::byte* packed,
     const auto each = [&](const auto& quickly) __attribute__((always_inline)) {
       PyObject* const* const end = next + run.count;
       for (std::byte* slot = packed + run.offset; next != end; ++next, slot += size) {
-        if (!quickly(*next, Py_TYPE(*next), slot)) [[unlikely]] {
+        // gcc lays the loop out better for this than for [[unlikely]].
+        if (__builtin_expect(static_cast<long>(quickly(*next, slot)), 1) == 0) {
           place_argument(*signature_, static_cast<std::size_t>(next - arguments), *next, slot, lent);
         }
       }
     };
     switch (run.route) {
       case Route::address:
-        each([range, buffer_type = Native<Buffer>::type](PyObject* object, PyTypeObject* type,
-                                                         std::byte* slot) {
-          if (type != buffer_type)
-            return type == &PyLong_Type ? store_in_range(object, range, slot)
-                                        : store_array_address(object, slot);
-          // A closed buffer's address is zero.
-          const CUdeviceptr address = Native<Buffer>::value(object).view_or_empty().address;
-          store(slot, address);
-          return address != 0;
+        each([range, buffer_type = Native<Buffer>::type](PyObject* object, std::byte* slot) {
+          return store_address(object, buffer_type, range, slot);
         });
         break;
       case Route::integer:
-        each([range](PyObject* object, PyTypeObject* type, std::byte* slot) {
-          return (type == &PyLong_Type || type == &PyBool_Type) && store_in_range(object, range, slot);
-        });
+        each([range](PyObject* object, std::byte* slot) { return store_integer(object, range, slot); });
         break;
       case Route::real:
-        each([](PyObject* object, PyTypeObject* type, std::byte* slot) {
-          if (type == &PyFloat_Type) store(slot, PyFloat_AS_DOUBLE(object));
-          return type == &PyFloat_Type;
-        });
+        each([](PyObject* object, std::byte* slot) { return store_float<double>(object, slot); });
         break;
       case Route::single:
-        each([](PyObject* object, PyTypeObject* type, std::byte* slot) {
-          const bool fits = type == &PyFloat_Type &&
-                            std::abs(PyFloat_AS_DOUBLE(object)) <= std::numeric_limits<float>::max();
-          if (fits) store(slot, static_cast<float>(PyFloat_AS_DOUBLE(object)));
-          return fits;
-        });
+        each([](PyObject* object, std::byte* slot) { return store_float<float>(object, slot); });
         break;
       case Route::bytes:
-        each([size](PyObject* object, PyTypeObject* /*type*/, std::byte* slot) {
-          return store_bytes(object, slot, size);
-        });
+        each([size](PyObject* object, std::byte* slot) { return store_bytes(object, size, slot); });
         break;
     }
   }

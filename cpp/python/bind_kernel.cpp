@@ -38,11 +38,15 @@ using namespace py::literals;
 
 bool has_keywords(PyObject* keywords) { return keywords != nullptr && PyTuple_GET_SIZE(keywords) != 0; }
 
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_keywords(const Launcher& launcher) {
+  throw ArgumentError(launcher.function.name() + " takes its arguments by position");
+}
+
 PyObject* launch(PyObject* self, PyObject* const* args, std::size_t flags, PyObject* keywords) {
-  return guarded([&] {
+  return guarded([&]() __attribute__((always_inline)) {
     const Launcher& launcher = Native<Launcher>::value(self);
     if (has_keywords(keywords)) [[unlikely]] {
-      throw ArgumentError(launcher.function.name() + " takes its arguments by position");
+      refuse_keywords(launcher);
     }
     const std::span arguments{args, static_cast<std::size_t>(PyVectorcall_NARGS(flags))};
     launcher.stream.check_open();
@@ -56,7 +60,7 @@ PyObject* launch(PyObject* self, PyObject* const* args, std::size_t flags, PyObj
 }
 
 PyObject* launch_bound(PyObject* self, PyObject* const* /*args*/, std::size_t flags, PyObject* keywords) {
-  return guarded([&] {
+  return guarded([&]() __attribute__((always_inline)) {
     if (PyVectorcall_NARGS(flags) != 0 || has_keywords(keywords)) [[unlikely]] {
       throw ArgumentError("a bound launch has its arguments already");
     }
