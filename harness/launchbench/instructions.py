@@ -8,7 +8,7 @@ from launchbench.errors import MeasureError
 from launchbench.runner import Progress
 from launchbench.suite import Selection
 from launchbench_worker.catalogue import Case
-from launchbench_worker.instructions import DUMP, MARK
+from launchbench_worker.instructions import DUMP, MARK, PIPES
 from launchbench_worker.protocol import Failed, Profile
 
 PROCESSES = 2
@@ -30,6 +30,8 @@ def launcher(scratch: Path) -> list[str]:
         valgrind(),
         "-q",
         "--tool=callgrind",
+        "--instr-atstart=no",
+        f"--vgdb-prefix={scratch}/{PIPES}",
         f"--dump-before={MARK}",
         f"--callgrind-out-file={out}/{DUMP}",
     ]

@@ -16,6 +16,7 @@ USUAL_PROCESSES = 10
 MOST_PROCESSES = 30
 _ROUNDS = {False: (5, 400), True: (3, 30)}
 """The least and the most in a process, by whether the run is quick."""
+_LEAST_USED = 0.3
 
 Progress = Callable[[str, float], None]
 """Takes what is being measured, and how much of the run is done, from 0 to 1."""
@@ -44,26 +45,34 @@ class Runner:
         self._begun = time.monotonic()
         self._planned = budget.processes or (LEAST_PROCESSES if settings.quick else USUAL_PROCESSES)
         self._turns = dict.fromkeys(plan, 0)
+        self._allowed = 0.0
+        """The seconds that the cases so far could have taken."""
 
     def _live(self) -> list[Task]:
         return [Task(task.path, cases) for task in self._tasks if (cases := self._crew.pending(task))]
 
+    def _seconds_a_case(self, rows_left: int, workers_left: int) -> float:
+        """Share out the time that starting the workers still to come will leave."""
+        now, crew = time.monotonic(), self._crew
+        done = sum(self._turns.values())
+        started = (done // crew.size + 1) * crew.size
+        spare = self._budget.deadline - now - crew.waited * max(done + workers_left - started, 0) / started
+        # Most cases are precise before their time is up, which leaves more for the others.
+        used = (now - self._begun - crew.waited + 1) / (self._allowed + 1)
+        return max(spare, 0) / max(rows_left, 1) / max(used, _LEAST_USED)
+
     def _order(self, task: Task) -> Measure:
-        """Give the task its share of the time that starting the workers still to come will leave."""
-        live, done = self._live(), sum(self._turns.values())
-        turns_left = {each.path: max(self._planned - self._turns[each.path], 0) for each in live}
-        rows_left = sum(turns_left[each.path] * len(each.cases) for each in live)
-        started = (done // self._crew.size + 1) * self._crew.size
-        to_start = max(done + sum(turns_left.values()) - started, 0)
-        spare = self._budget.deadline - time.monotonic() - self._crew.waited * to_start / started
+        left = [(max(self._planned - self._turns[each.path], 0), each) for each in self._live()]
+        workers_left, done = sum(turns for turns, _ in left), sum(self._turns.values())
+        rows_left = max(sum(turns * len(each.cases) for turns, each in left), len(task.cases))
+        seconds = self._seconds_a_case(rows_left, workers_left)
+        self._allowed += seconds * len(task.cases)
         self._turns[task.path] += 1
-        self._progress(
-            f"process {min(self._turns[task.path], self._planned)}: {task.path}",
-            done / (done + sum(turns_left.values()) + 1),
-        )
+        turn = min(self._turns[task.path], self._planned)
+        self._progress(f"process {turn}: {task.path}", done / (done + workers_left + 1))
         return Measure(
             self._shuffler.sample(list(task.cases), len(task.cases)),
-            max(spare, 0) * len(task.cases) / max(rows_left, len(task.cases), 1),
+            min(seconds, max(self._budget.deadline - time.monotonic(), 0) / max(len(task.cases), 1)),
             *_ROUNDS[self._quick],
             self._budget.precision,
             self._cores,

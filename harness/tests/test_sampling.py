@@ -96,7 +96,7 @@ class PretendCrew:
             if index % self.size == 0:
                 self.clock[0] += self.size
                 self.waited += self.size
-            self.clock[0] += order(task).seconds
+            self.clock[0] += order(task).seconds * len(task.cases)
             times = {
                 "native-loop": [0],
                 "driver": [0],

@@ -46,15 +46,20 @@ class Launcher {
 /// The `driver-packed` path: the arguments copied into one buffer.
 template <class Launch>
 struct PackedBuffer {
-  void prepare(const typename Launch::Set& set) { buffer = set; }
+  void prepare(typename Launch::Set& set) {
+    // One argument is packed as it stands.
+    if constexpr (Launch::count > 1) buffer = set;
+    packed = Launch::count > 1 ? &buffer : &set;
+  }
   void launch(Launcher& launcher) {
     std::size_t size = sizeof buffer;
-    std::array<void*, 5> extra{CU_LAUNCH_PARAM_BUFFER_POINTER, &buffer, CU_LAUNCH_PARAM_BUFFER_SIZE, &size,
+    std::array<void*, 5> extra{CU_LAUNCH_PARAM_BUFFER_POINTER, packed, CU_LAUNCH_PARAM_BUFFER_SIZE, &size,
                                CU_LAUNCH_PARAM_END};
     launcher(nullptr, Launch::count == 0 ? nullptr : extra.data());
   }
 
   alignas(64) typename Launch::Set buffer;
+  typename Launch::Set* packed;
 };
 
 template <template <class> class Route, class Launch>

@@ -5,9 +5,9 @@ callgrind writes a numbered file of the counts so far whenever MARK is entered.
 
 import itertools
 import os
-import re
 import statistics
-from collections.abc import Callable, Iterator
+import subprocess
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -22,6 +22,7 @@ from launchbench_worker.subject import Subject
 
 MARK = "lb_marked"
 DUMP = "callgrind.%p"
+PIPES = "vgdb"
 _OPERATIONS = 16
 _TRIALS = 3
 
@@ -39,31 +40,40 @@ class Profiler:
         self._dumps = itertools.count(1)
         self._stem = subject.baseline.scratch_dir / DUMP.replace("%p", str(os.getpid()))
 
-    def _instructions(self, run: Callable[[], object]) -> int:
+    def _instrument(self) -> None:
+        """Only now, since starting under callgrind's instrumentation takes several times as long."""
+        pipes = self._subject.baseline.scratch_dir / PIPES
+        command = ["vgdb", f"--pid={os.getpid()}", f"--vgdb-prefix={pipes}", "--max-invoke-ms=0"]
+        with subprocess.Popen([*command, "instrumentation", "on"]) as asking:
+            # valgrind looks for commands only while the program runs.
+            while asking.poll() is None:
+                pass
+        if asking.returncode:
+            raise RuntimeError("valgrind's vgdb could not start callgrind's counting")
+
+    def _instructions(self, runs: Sequence[Callable[[], object]]) -> list[int]:
         mark = self._subject.baseline.mark
         mark()
-        run()
-        mark()
-        before, during = (Path(f"{self._stem}.{next(self._dumps)}") for _ in range(2))
-        total = re.search(rb"^totals: (\d+)", during.read_bytes(), re.MULTILINE)
-        if total is None:
-            raise RuntimeError("callgrind wrote no total")
-        before.unlink()
-        during.unlink()
-        self._subject.baseline.drain()
-        return int(total[1])
+        for run in runs:
+            run()
+            mark()
+        totals = []
+        for number in itertools.islice(self._dumps, len(runs) + 1):
+            dump = Path(f"{self._stem}.{number}")
+            totals.append(int(dump.read_bytes().rpartition(b"totals:")[2]))
+            dump.unlink()
+        return totals[1:]
 
     def _of_operations(self, runs: Runs, count: int) -> int:
         """N operations against 2N, so that the marks and what a loop does only once drop out."""
-        few, many = runs(count), runs(2 * count)
+        few, many, two = runs(count), runs(2 * count), runs(2)
         # Until the interpreter has specialized the loop, which takes some calls of it.
-        for _ in range(8):
-            runs(2)()
-        many()
+        for run in (*[two] * 8, many):
+            run()
         self._subject.baseline.drain()
-        return statistics.median_low(
-            self._instructions(many) - self._instructions(few) for _ in range(_TRIALS)
-        )
+        totals = self._instructions([few, many] * _TRIALS)
+        self._subject.baseline.drain()
+        return statistics.median_low(b - a for a, b in zip(totals[::2], totals[1::2], strict=True))
 
     def profile(self, case: Case) -> Measured:
         subject, baseline = self._subject, self._subject.baseline
@@ -81,6 +91,7 @@ class Profiler:
         return Measured(case.name, count, counts, argument_of(subject, case, operations), None, {})
 
     def profile_all(self, command: Profile) -> Iterator[Measured | Failed]:
+        self._instrument()
         for name in command.cases:
             try:
                 case = self._subject.suite.cases[name]

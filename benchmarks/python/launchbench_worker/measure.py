@@ -28,8 +28,6 @@ from launchbench_worker.subject import Subject
 
 _LONGEST_BATCH = 2_000_000
 """Nanoseconds. A slower Python path takes a smaller batch."""
-_MOST_SHARES = 1.5
-"""What a case may take of the time left, in equal shares: those that end early leave some over."""
 
 
 def pin(core: int) -> None:
@@ -102,10 +100,8 @@ class Measurer:
         sys.unraisablehook = lambda report: self._unraisable.append(report.exc_value)
         pin(self._command.cores[0])
         self._subject.baseline.use_cores(self._command.cores)
-        end = time.monotonic() + self._command.seconds
-        for done, name in enumerate(self._command.cases):
-            now, left = time.monotonic(), len(self._command.cases) - done
-            case, deadline = self._subject.suite.cases[name], now + (end - now) * min(_MOST_SHARES / left, 1)
+        for name in self._command.cases:
+            case, deadline = self._subject.suite.cases[name], time.monotonic() + self._command.seconds
             try:
                 yield self._subject.around(case, partial(self.measure, case, deadline))
             except Unsupported as reason:

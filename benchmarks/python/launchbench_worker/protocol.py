@@ -58,6 +58,7 @@ class Measure:
 
     cases: list[str]
     seconds: float
+    """The most that a case may take, setting up included, once it has its least rounds."""
     least_rounds: int
     most_rounds: int
     precision: float

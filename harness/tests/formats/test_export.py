@@ -5,7 +5,6 @@ import subprocess
 import sys
 from dataclasses import replace
 
-import pyperf
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -14,6 +13,8 @@ from launchbench import runfile
 from launchbench.errors import InputError, MeasureError
 from launchbench.formats.kinds import export_csv
 from launchbench.model import Environment, Row
+
+pyperf = pytest.importorskip("pyperf")
 
 FORMATS = ["pyperf", "gbench", "csv"]
 

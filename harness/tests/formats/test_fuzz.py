@@ -9,7 +9,6 @@ import json
 import os
 from contextlib import suppress
 
-import pyperf
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -18,6 +17,8 @@ from rich.console import Console
 from launchbench import formats, imported_table, runfile
 from launchbench.errors import InputError, MeasureError
 from launchbench.formats import exporting
+
+pyperf = pytest.importorskip("pyperf")
 
 TRIES = int(os.environ.get("LAUNCHBENCH_FUZZ", "0"))
 fuzz = settings(

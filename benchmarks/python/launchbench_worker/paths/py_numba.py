@@ -75,13 +75,15 @@ class PyNumba(Binding):
     own_kernels = True
     # It packs the arguments anew at each launch, and passes a record by its address.
     lacks = ("launch.*_pre_packed", "launch.launch_2048b", "launch.launch_32000b")
-    imports = ("numba.cuda",)
+    # The first makes numba.cuda mean numba-cuda, not numba's own old target. A .pth file imports it, but
+    # only where the packages are a site folder.
+    imports = ("_numba_cuda_redirector", "numba.cuda")
     startup_steps = ("cu_init", "context", "compile", "first_launch")
     cache_variable = "NUMBA_CACHE_DIR"
 
     def __init__(self, baseline: Baseline) -> None:
         super().__init__(baseline)
-        self.cuda = importlib.import_module("numba.cuda")
+        _, self.cuda = map(importlib.import_module, self.imports)
         self.stream = self.cuda.external_stream(baseline.stream)
         # Most of numba is imported at the first kernel, which is where a broken installation shows.
         self.kernels = {inputs.EMPTY_KERNEL: self.cuda.jit("void()")(empty)}
