@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 _Sink = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_void_p, ctypes.c_size_t)
@@ -159,8 +159,10 @@ class Baseline:
         view = memoryview(calls).cast("B").cast("q")
         return lambda: (self._call("lb_time", prepared, calls, count), view)
 
-    def runner(self, prepared: int) -> Callable[[int], object]:
-        return partial(self._call, "lb_run", prepared)
+    def runner(self, prepared: int, count: int) -> Callable[[], object]:
+        """Return what does the operation so many times, with the least of Python around it."""
+        run, arguments = self._library.lb_run, (ctypes.c_size_t(prepared), ctypes.c_size_t(count))
+        return lambda: self.check(run(*arguments))
 
     def reset_signal(self) -> None:
         self._call("lb_reset_signal")

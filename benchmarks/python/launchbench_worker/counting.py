@@ -81,7 +81,8 @@ def runner(subject: Subject, case: Case, cleanup: ExitStack) -> Callable[[int], 
     if DRIVER in case.native_paths:
         baseline.prepare(name, DRIVER, cleanup)
     if subject.binding is None:
-        return baseline.runner(baseline.prepare(name, subject.path, cleanup))
+        prepared = baseline.prepare(name, subject.path, cleanup)
+        return lambda times: baseline.runner(prepared, times)()
     operation = subject.operations(case)[0]
     return lambda times: operation.loop(timers.make_batch(operation, times))
 

@@ -23,7 +23,9 @@ from launchbench_worker.subject import Subject
 MARK = "lb_marked"
 DUMP = "callgrind.%p"
 PIPES = "vgdb"
-_OPERATIONS = 16
+_OPERATIONS = 64
+_LONG_OPERATIONS = 8
+"""Of launches with many arguments, and of large graphs."""
 _TRIALS = 3
 
 Runs = Callable[[int], Callable[[], object]]
@@ -77,12 +79,13 @@ class Profiler:
 
     def profile(self, case: Case) -> Measured:
         subject, baseline = self._subject, self._subject.baseline
-        count, operations = min(_OPERATIONS, case.batch + case.batch % 2), []
+        is_long = max(case.nodes, case.launch.count if case.launch else 0) > 16
+        count, operations = min(_LONG_OPERATIONS if is_long else _OPERATIONS, case.batch + case.batch % 2), []
         with ExitStack() as cleanup, sampler.no_collection():
             all_runs: dict[str, Runs] = {}
             for name, path in native_paths(subject, case).items():
-                run = baseline.runner(baseline.prepare(case.baseline or case.name, path, cleanup))
-                all_runs[name] = partial(partial, run)
+                prepared = baseline.prepare(case.baseline or case.name, path, cleanup)
+                all_runs[name] = partial(baseline.runner, prepared)
             if subject.binding is not None:
                 operations = subject.operations(case)
                 all_runs[subject.path] = _python_runs(operations[0])
