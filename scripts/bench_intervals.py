@@ -41,9 +41,13 @@ def main(folder: Path) -> None:
         holding = sum(found.low <= mean <= found.high for found, _ in seen)
         ratios.append(statistics.stdev(values) / stated)
         held += holding
-        print(f"| `{case}` | `{path}` | {mean:+,.1f} | ±{width:,.1f} | {ratios[-1]:.2f} | {holding} of {len(seen)} |")
+        print(
+            f"| `{case}` | `{path}` | {mean:+,.1f} | ±{width:,.1f} | {ratios[-1]:.2f} | {holding} of {len(seen)} |"
+        )
     total = sum(map(len, rows.values()))
-    print(f"| all | | | | {statistics.median(ratios):.2f} (median) | {held} of {total} ({held / total:.0%}) |")
+    print(
+        f"| all | | | | {statistics.median(ratios):.2f} (median) | {held} of {total} ({held / total:.0%}) |"
+    )
 
 
 if __name__ == "__main__":

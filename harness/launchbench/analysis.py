@@ -1,6 +1,5 @@
 """From raw samples to rows. A process gives one number, and intervals come from the processes."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -70,13 +69,8 @@ def unsteadiness(selection: Selection, samples: Sequence[Samples]) -> list[str]:
 
 
 def is_within(overheads: Sequence[float], driver_time: float, precision: float) -> bool:
-    """Whether the interval is tight enough, with a margin for a spread that came out small by chance.
-
-    Without the margin, stopping early would choose just the intervals that are too narrow.
-    """
     found = _estimate(overheads)
-    margin = 1 + 2 / math.sqrt(len(overheads) - 1)
-    return (found.high - found.value) * margin <= tolerance(precision, found.value, driver_time)
+    return found.high - found.value <= tolerance(precision, found.value, driver_time)
 
 
 def is_tight(found: Measurements, precision: float) -> bool:

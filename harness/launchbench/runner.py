@@ -86,13 +86,14 @@ class Runner:
         live = self._live()
         if not live or self._budget.processes or self._quick:
             return 0
-        if analysis.is_tight(self._crew.found, self._budget.precision):
+        # Each look favours the intervals that came out too narrow, so the looks are few, and none is early.
+        if done % USUAL_PROCESSES == 0 and analysis.is_tight(self._crew.found, self._budget.precision):
             return 0
         now = time.monotonic()
         # The planned ones shrink to fit. Further ones must fit as they are.
         each = (now - self._begun) / done * (0.5 if done < self._planned else 1)
-        wanted = self._planned - done if done < self._planned else max(self._crew.size // len(live), 1)
-        return min(wanted, int((self._budget.deadline - now) / each), MOST_PROCESSES - done)
+        to_next_look = USUAL_PROCESSES - done % USUAL_PROCESSES
+        return min(to_next_look, int((self._budget.deadline - now) / each), MOST_PROCESSES - done)
 
     def measure(self) -> int:
         """Return the number of processes that each path got."""

@@ -54,7 +54,7 @@ def test_sources_newer_than_the_build_are_reported(tmp_path, monkeypatch, change
     for name in ("CMakeLists.txt", "cpp/kernel.hpp"):
         (tmp_path / name).touch()
         os.utime(tmp_path / name, (changed, changed))
-    monkeypatch.setattr(environment, "_CHECKOUT", tmp_path)
+    monkeypatch.setattr(environment, "CHECKOUT", tmp_path)
     noise = environment.survey(Probe({})).environment.noise
     assert any("changed since the build" in line for line in noise) == stale
 

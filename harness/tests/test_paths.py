@@ -171,7 +171,8 @@ def test_a_launch_with_other_arguments_is_caught(set_up, baseline, spoil):
 )
 def test_one_case_does_not_pass_for_another(set_up, baseline, done, claimed, message):
     named = {name.partition(".")[2]: case for name, case in CASES.items()}
-    (operation,) = set_up("py-ctypes").operations(named[done])
+    subject = set_up("py-ctypes")
+    (operation,) = subject.operations(named[done])
     if done == "event_query":
         operation = replace(operation, loop=timers.empty_loop)
     with pytest.raises(BaselineError, match=message):
@@ -179,7 +180,8 @@ def test_one_case_does_not_pass_for_another(set_up, baseline, done, claimed, mes
 
 
 def test_a_copy_the_wrong_way_is_caught(set_up, baseline):
-    (operation,) = set_up("py-ctypes").operations(CASES["memory.memcpy_htod"])
+    subject = set_up("py-ctypes")
+    (operation,) = subject.operations(CASES["memory.memcpy_htod"])
     with pytest.raises(BaselineError, match="the bytes did not arrive"):
         verify(baseline, "memory.memcpy_htod", replace(operation, pointers=operation.pointers[::-1]))
 

@@ -62,16 +62,16 @@ def test_rounds_go_where_the_difference_is_small_beside_the_noise(clock, overhea
     assert len(samples["path"]) == rounds
 
 
-@pytest.mark.parametrize("spread", [20, 40, 60, 100])
+@pytest.mark.parametrize("spread", [40, 70, 100, 150])
 def test_stopping_early_keeps_the_intervals_honest(spread):
     noise, covered = random.Random(spread), 0
-    for _ in range(1000):
-        overheads = [noise.gauss(1000, spread) for _ in range(runner.LEAST_PROCESSES)]
+    for _ in range(2000):
+        overheads = [noise.gauss(1000, spread) for _ in range(runner.USUAL_PROCESSES)]
         while not analysis.is_within(overheads, 0, 0.05) and len(overheads) < runner.MOST_PROCESSES:
-            overheads.append(noise.gauss(1000, spread))
+            overheads += [noise.gauss(1000, spread) for _ in range(runner.USUAL_PROCESSES)]
         _, low, high = _stats.mean_interval(overheads)
         covered += low <= 1000 <= high
-    assert covered >= 930
+    assert covered >= 0.925 * 2000
 
 
 class PretendCrew:
@@ -107,7 +107,7 @@ class PretendCrew:
 
 @pytest.mark.parametrize(
     ("spread", "fixed", "seconds", "processes"),
-    [(1, None, 200, 5), (500, None, 200, 10), (1, 7, 200, 7), (500, None, 1, 5)],
+    [(1, None, 200, 10), (500, None, 200, 10), (1, 7, 200, 7), (500, None, 1, 5)],
 )
 def test_processes_stop_at_the_precision_or_the_budget(clock, spread, fixed, seconds, processes):
     plan = {"one": ["a.b", "a.c"], "other": ["a.b"]}
