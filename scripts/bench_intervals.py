@@ -42,7 +42,8 @@ def main(folder: Path) -> None:
         ratios.append(statistics.stdev(values) / stated)
         held += holding
         print(
-            f"| `{case}` | `{path}` | {mean:+,.1f} | ±{width:,.1f} | {ratios[-1]:.2f} | {holding} of {len(seen)} |"
+            f"| `{case}` | `{path}` | {mean:+,.1f} | ±{width:,.1f} "
+            f"| {ratios[-1]:.2f} | {holding} of {len(seen)} |"
         )
     total = sum(map(len, rows.values()))
     print(

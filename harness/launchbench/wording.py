@@ -30,7 +30,7 @@ def testbed(environment: Environment) -> str:
         driver,
         environment.toolkit and f"CUDA {environment.toolkit}",
         environment.cpu,
-        environment.compiler and f"{environment.compiler} {environment.compiler_version}",
+        environment.compiler and f"{environment.compiler} {environment.compiler_version or ''}".strip(),
         environment.python and f"Python {environment.python}",
         environment.machine,
     ]
