@@ -12,7 +12,6 @@ from launchbench.charts.sheet import LETTER, Sheet, Spot
 from launchbench.model import Estimate
 
 _AXIS = 52
-_GAP = 28
 
 
 @dataclass(frozen=True)
@@ -73,8 +72,7 @@ def _name_ends(sheet: Sheet, curves: Sequence[Curve], xs: Scale, ys: Scale) -> N
     ends = sorted(((ys(c.dots[-1].y.value), c) for c in curves), key=lambda end: end[0])
     for (y, curve), at in zip(ends, _spread([y for y, _ in ends], 14, ys.end, ys.start), strict=True):
         x = xs.end + 26
-        if curve.dots[-1].x == xs.high:
-            sheet.segments([(xs.end + 7, y, x - 6, at)], RULE, 0.7, path=curve.path)
+        sheet.segments([(xs.end + 7, y, x - 6, at)], RULE, 0.7, path=curve.path)
         sheet.path_marks([(x, at)], curve.path, hollow=curve.noted, size=6.5)
         name = words.shorten(curve.path, 17) + "*" * curve.noted
         sheet.text(x + 8, at, name, INK, size=11, path=curve.path)
@@ -119,19 +117,21 @@ def _draw_plot(sheet: Sheet, plot: Plot, left: float, right: float, ys: Scale, n
     # The baseline goes on top, where the paths that match it cannot hide it.
     for curve in reversed(plot.curves):
         _draw_curve(sheet, curve, xs, ys)
-    if named and plot.curves:
-        _name_ends(sheet, plot.curves, xs, ys)
+    # A name at the edge would claim a value there for a curve that ends sooner. The legend has those.
+    if named and (whole := [curve for curve in plot.curves if curve.dots[-1].x == high]):
+        _name_ends(sheet, whole, xs, ys)
 
 
 def draw(sheet: Sheet, plots: Sequence[Plot], columns: int, height: int, *, multiples: bool = False) -> None:
     """Small multiples share one vertical scale, and their titles name the paths."""
-    columns = 1 if sheet.narrow else min(columns, len(plots))
-    width = (sheet.width - _GAP * (columns - 1)) / columns
+    columns = min(1 + multiples if sheet.narrow else columns, len(plots))
+    gap = 8 if sheet.narrow else 28
+    width = (sheet.width - gap * (columns - 1)) / columns
     for first in range(0, len(plots), columns):
         top = sheet.y + (44 if any(plot.remark for plot in plots) else 30)
         for column, plot in enumerate(plots[first : first + columns]):
             ys = _vertical(plots if multiples else [plot], top + height, top)
-            left = column * (width + _GAP)
+            left = column * (width + gap)
             _draw_plot(sheet, plot, left, left + width, ys, named=not (multiples or sheet.narrow))
         sheet.y = top + height + 52
     sheet.y -= 12

@@ -11,7 +11,7 @@ from launchbench.charts.sheet import Chart, Sheet
 from launchbench_worker.protocol import PACKED
 
 _CASES = {
-    "ctx_device.ctx_get_current": "Read the current context",
+    "ctx_device.ctx_set_current": "Set the current context",
     "launch.launch_empty_kernel": "Launch with no arguments",
     "launch.launch_512_args": "Launch with 512 pointers",
 }
@@ -35,7 +35,7 @@ def _draw_case(
         if left == _NAMES:
             sheet.text(0, y, words.shorten(path, 18), INK, size=12, path=path)
         if (mark := marks.get(path)) is None:
-            sheet.text(scale(0) + 7, y, "not measured", RULE, size=11, path=path)
+            sheet.text(scale(0) + 7, y, "not measured", MUTED, size=11, path=path)
             continue
         zero, low, x, high = scale.all([0, mark.estimate.low, mark.estimate.value, mark.estimate.high])
         bar = [(zero, y - 7), (x, y - 7), (x, y + 7), (zero, y + 7)]

@@ -8,6 +8,7 @@ from functools import partial
 
 from launchbench.charts import curves, palette, snapshot, words
 from launchbench.charts.curves import Curve, Dot, Plot, exact
+from launchbench.charts.scale import knee_near
 from launchbench.charts.sheet import Chart, Sheet
 from launchbench.charts.snapshot import Snapshot
 from launchbench.model import Distribution, Estimate, Row
@@ -76,7 +77,9 @@ def arguments(newest: Snapshot) -> Chart | None:
     axis = ("pointer arguments", _ticks(sweep, math.log1p))
     plots = [Plot("Time for one launch", _curves(sweep, math.log1p, newest.paired_time), *axis)]
     if added := _curves(sweep, math.log1p, lambda row: row.overhead_over_packed):
-        plots.append(Plot(f"What the path adds to {PACKED}", added, *axis, knee=10))
+        cases = {row.case for row in _rows(sweep)}
+        noise = min(one.resolution or 0 for one in newest.readings() if one.row.case in cases)
+        plots.append(Plot(f"What the path adds to {PACKED}", added, *axis, knee=knee_near(noise)))
     caption = (
         "A time is the driver's plus the path's overhead. One packed buffer is a faster call than the "
         f"baseline's, so {PACKED} is the fair floor. Logarithmic scales, with 95% intervals."
@@ -111,7 +114,9 @@ def latency(newest: Snapshot) -> Chart | None:
     for case, title in LATENCIES.items():
         timed = [(row, row.distribution) for row in newest.timed(case).values() if row.distribution]
         if tails := [tail for row, calls in timed if (tail := _tail(row, calls)).dots]:
-            plots.append(Plot(title, tails, "share of calls that took no longer", ticks))
+            last = max(tail.dots[-1].x for tail in tails)
+            reached = {x: name for x, name in ticks.items() if x <= last}
+            plots.append(Plot(title, tails, "share of calls that took no longer", reached))
             rows += [row for row, _ in timed]
     caption = (
         "Single calls, the timer's own cost included. A flat curve is a steady path; a rise at the right is "
@@ -126,11 +131,7 @@ def latency(newest: Snapshot) -> Chart | None:
 def break_even(newest: Snapshot, path: str) -> str:
     if (point := newest.break_even.get(path)) is None:
         return ""
-    return (
-        "the graph never wins"
-        if point.nodes is None
-        else f"the graph wins from {words.count(point.nodes, 'kernel')}"
-    )
+    return "the graph never wins" if point.nodes is None else f"the graph wins from {point.nodes:,}"
 
 
 def graphs(newest: Snapshot) -> Chart | None:
@@ -147,6 +148,7 @@ def graphs(newest: Snapshot) -> Chart | None:
         for path, own in dots.items():
             noted = any(row.note for row in _rows(sweep) if row.path == path)
             by_path[path].append(Curve(path, noted, own, dashed=sweep is plain))
+    most = max(map(len, by_path.values()), default=0)  # A path with no graphs has nothing to set against.
     ticks = _ticks({*graph, *plain}, math.log)
     plots = [
         Plot(
@@ -157,12 +159,14 @@ def graphs(newest: Snapshot) -> Chart | None:
             remark=break_even(newest, path),
         )
         for path in palette.in_order(by_path)
+        if len(by_path[path]) == most
     ]
     caption = "Time for each kernel, until all have run. Solid: one graph. Dashed: plain launches."
     if not plots:
         return None
     draw = partial(curves.draw, plots=plots, columns=4, height=130, multiples=True)
-    return _chart("graphs", "A graph against plain launches", caption, _rows(graph, plain), draw)
+    rows = [row for row in _rows(graph, plain) if len(by_path[row.path]) == most]
+    return _chart("graphs", "A graph against plain launches", caption, rows, draw)
 
 
 def threads(newest: Snapshot) -> Chart | None:

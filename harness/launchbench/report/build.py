@@ -40,7 +40,7 @@ def _jobs(site: Site, facts: Facts, chosen: Sequence[pairs.Pair]) -> Iterator[Jo
     for first in range(0, len(chosen), _PAIRS_A_JOB):
         yield partial(pairs.write, site, chosen[first : first + _PAIRS_A_JOB], pages)
     for track in facts.tracks:
-        links = {name: (each.page, each.status) for name, each in track.by_name.items()}
+        links = {name: (each.page, each.over_budget_in) for name, each in track.by_name.items()}
         yield partial(newest.write_overhead, site, track.testbed, track.newest, track.panels, links)
         yield partial(newest.write_launch, site, track.testbed, track.newest)
     for track in facts.tracks:

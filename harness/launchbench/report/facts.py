@@ -9,7 +9,7 @@ from launchbench import runfile
 from launchbench.charts import history as history_chart
 from launchbench.charts import panels, snapshot
 from launchbench.charts.panels import Panel
-from launchbench.charts.snapshot import Snapshot
+from launchbench.charts.snapshot import Reading, Snapshot
 from launchbench.gate import changes, check, history
 from launchbench.gate.config import Config
 from launchbench.gate.history import TrackHistory
@@ -56,8 +56,8 @@ class SeriesFacts:
     comparison: Comparison | None = None
     budget: BudgetResult | None = None
     missing: Missing | None = None
-    over_packed: Estimate | None = None
-    """The newest overhead over driver-packed, where the path's own calls might make it look free."""
+    noted: Reading | None = None
+    """The newest reading, if it makes other driver calls than the baseline."""
 
     @property
     def key(self) -> SeriesKey:
@@ -75,6 +75,18 @@ class SeriesFacts:
         if self.comparison and self.comparison.before is not None:
             return self.comparison.verdict
         return "not compared"
+
+    @property
+    def over_packed(self) -> Estimate | None:
+        """Of the newest point, where the path's own calls might make it look free."""
+        same_run = self.noted and self.noted.run == self.history.series.run_at(self.newest).id
+        return self.noted.row.overhead_over_packed if self.noted and same_run else None
+
+    @property
+    def over_budget_in(self) -> str | None:
+        """The run that check found over its budget."""
+        over = self.budget and self.budget.verdict == "over"
+        return self.history.series.run_at(self.newest).id if over else None
 
     @property
     def newest(self) -> int:
@@ -108,17 +120,15 @@ class TrackFacts:
 
     @cached_property
     def newest(self) -> Snapshot:
-        allowed = {run.id for run in self.standing_runs}
-        wanted = {run.id for run in self.standing_runs[-1:]}
+        """Unlike a verdict, this takes the main branch's runs with uncommitted changes too."""
+        kept = [run for run in self.past.runs if not run.excluded]
+        runs = [run for run in kept if run.environment.branch in (None, *self.settings.main_branches)] or kept
+        allowed, wanted = {run.id for run in runs}, {run.id for run in runs[-1:]}
         for key in self.past.keys:
             ids = (self.past.runs[at].id for at in self.past.series(key).positions[::-1])
             wanted.add(next((each for each in ids if each in allowed), ""))
         return snapshot.of(
-            [
-                runfile.read(run.file, samples=False)
-                for run in reversed(self.standing_runs)
-                if run.id in wanted
-            ]
+            [runfile.read(run.file, samples=False) for run in reversed(runs) if run.id in wanted]
         )
 
     @cached_property
@@ -131,20 +141,20 @@ class TrackFacts:
         comparisons = {(c.case, c.path, c.metric): c for report in reports for c in report.comparisons}
         budgets = {(b.case, b.path, b.metric): b for report in reports for b in report.budgets}
         missing = {(m.case, m.path, m.metric): m for report in reports for m in report.missing}
-        noted = {SeriesKey.of(one.row).name: one.row for one in self.newest.readings() if one.row.note}
+        noted = {SeriesKey.of(one.row).name: one for one in self.newest.readings() if one.row.note}
         every = [series for key in self.past.keys if len((series := self.past.series(key)).values)]
         # Verdicts are of a case's present form, not of a revision that it has left behind.
         by_age = sorted(every, key=lambda series: series.positions[series.in_baseline].max(initial=-1))
         present = {series.key.name: series.key for series in by_age}
         found = []
         for series in every:
-            key, row = series.key, noted.get(series.key.name)
+            key, one = series.key, noted.get(series.key.name)
             fit, budget = changes.fit(self.past, key, self.settings), self.settings.budget_of(key)
-            drawn = history_chart.History(series, fit, budget, self.changes, row.note if row else None)
+            drawn = history_chart.History(series, fit, budget, self.changes, one.row.note if one else None)
             page = f"series-{slug(f'{key.case} {key.path}', self.testbed.id, *vars(key).values())}.html"
             if present[key.name] == key:
                 verdicts = comparisons.get(key.name), budgets.get(key.name), missing.get(key.name)
-                found.append(SeriesFacts(page, drawn, *verdicts, row.overhead_over_packed if row else None))
+                found.append(SeriesFacts(page, drawn, *verdicts, one))
             else:
                 found.append(SeriesFacts(page, drawn))
         return sorted(found, key=lambda each: present[each.key.name] != each.key)

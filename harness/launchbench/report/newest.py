@@ -10,8 +10,8 @@ from launchbench.model import Row
 from launchbench.report.facts import Testbed
 from launchbench.report.render import Site
 
-Links = Mapping[tuple[str, str, str], tuple[str, str]]
-"""By a series' name, its page and its status."""
+Links = Mapping[tuple[str, str, str], tuple[str, str | None]]
+"""By a series' name, its page, and the run in which it is over budget."""
 
 
 def _numbers(newest: Snapshot) -> dict[str, int]:
@@ -53,6 +53,10 @@ def _answers(newest: Snapshot) -> dict[str, str]:
         answers["latency"] = f"The median round trip takes {usual}."
     if tail := _span(trips, lambda row: row.distribution.p99 if row.distribution else None):
         answers["latency"] += f" The 99th percentile is {tail}."
+    if "latency" in answers and (
+        rates := _span(newest.timed("latency.sustained").values(), lambda row: row.per_second, "/s")
+    ):
+        answers["latency"] += f" The sustained rate is {rates}."
     if wins := sorted({point.nodes for point in newest.break_even.values() if point.nodes is not None}):
         when = f"{wins[0]:,} to " * (len(wins) > 1) + words.count(wins[-1], "kernel")
         answers["graphs"] = (

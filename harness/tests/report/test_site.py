@@ -67,6 +67,16 @@ def test_a_series_that_packs_does_not_look_free(nightly):
     assert "+900 ns over packed" in only(nightly / "site", "history-test-gpu-gcc-*")
 
 
+def test_overhead_is_of_the_main_branch_even_when_it_is_dirty(make, tmp_path):
+    runs = [
+        make.run(night, make.rows("a.b", 100 * night, {}), **environment)
+        for night, environment in ((1, {}), (2, {"dirty": True}), (3, {"branch": "trial"}))
+    ]
+    (track,) = facts.gather(Store(make.store(tmp_path, runs)), config.Config()).tracks
+    assert track.newest.timed("a.b")["driver"].median == 200
+    assert track.newer_runs == 2
+
+
 def test_an_empty_store(make, tmp_path):
     assert "No runs yet launchbench run measures" in text_of(make.site(tmp_path, []) / "index.html")
 
