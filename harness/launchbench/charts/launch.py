@@ -165,8 +165,8 @@ def graphs(newest: Snapshot) -> Chart | None:
     if not plots:
         return None
     draw = partial(curves.draw, plots=plots, columns=4, height=130, multiples=True)
-    rows = [row for row in _rows(graph, plain) if len(by_path[row.path]) == most]
-    return _chart("graphs", "A graph against plain launches", caption, rows, draw)
+    shown = [row for row in _rows(graph, plain) if len(by_path[row.path]) == most]
+    return _chart("graphs", "A graph against plain launches", caption, shown, draw)
 
 
 def threads(newest: Snapshot) -> Chart | None:

@@ -9,6 +9,7 @@ from launchbench.charts.snapshot import Snapshot
 from launchbench.model import Row
 from launchbench.report.facts import Testbed
 from launchbench.report.render import Site
+from launchbench_worker.protocol import DRIVER
 
 Links = Mapping[tuple[str, str, str], tuple[str, str | None]]
 """By a series' name, its page, and the run in which it is over budget."""
@@ -33,10 +34,17 @@ def write_overhead(site: Site, testbed: Testbed, newest: Snapshot, panels: list[
 
 
 def _span(rows: Iterable[Row], value: Callable[[Row], float | None], unit: str = "ns") -> str | None:
-    """Return such as "from 3.9 µs (driver) to 14 µs (py-numba)"."""
+    """Return such as "3.9 µs on driver, and up to 14 µs on py-numba".
+
+    The best path is not named, since the best few tend to lie within each other's intervals.
+    """
     ends = sorted((number, words.marked(row)) for row in rows if (number := value(row)) is not None)
-    told = [f"{words.quantity(number, unit)} ({path})".replace(" ", "\xa0") for number, path in ends]
-    return f"from {told[0]} to {told[-1]}" if len(told) > 1 else told[0] if told else None
+    if not ends:
+        return None
+    worst, way = (ends[0], "down") if unit == "/s" else (ends[-1], "up")
+    shown = dict.fromkeys([*(end for end in ends if end[1] == DRIVER), worst])
+    told = [words.quantity(number, unit).replace(" ", "\xa0") + f" on {path}" for number, path in shown]
+    return f", and {way} to ".join(told)
 
 
 def _answers(newest: Snapshot) -> dict[str, str]:

@@ -52,12 +52,10 @@ def test_the_front_page_has_the_verdicts_of_check(nightly, make):
 
 def test_launch_answers_in_words(nightly):
     page = only(nightly / "site", "launch-test-gpu-gcc-*")
-    assert re.search(
-        r"With 512 arguments a launch takes from 5.45 µs \(py-culite\*\) to 10.9 µs \(py-ctypes\)", page
-    )
+    assert "With 512 arguments a launch takes 5.90 µs on driver, and up to 10.9 µs on py-ctypes." in page
     assert "A graph completes sooner from 2 kernels" in page
     assert "the graph never wins" in page
-    assert "With 10 threads the rate is 2.50M/s (driver)" in page
+    assert "With 10 threads the rate is 2.50M/s on driver." in page
     assert "launchbench run --filter threads" in only(nightly / "site", "launch-null-*")
 
 
