@@ -45,7 +45,8 @@ void check_layout(const Tensor& tensor) {
 /// `inner` is the number of elements in the box's innermost dimension.
 void encode(CUtensorMap* map, const Tensor& tensor, cuuint32_t inner) {
   current_context();
-  require(map != nullptr && reinterpret_cast<std::uintptr_t>(map) % 64 == 0);
+  // The header asks for an address aligned to 64 bytes, but the real driver takes cuda.bindings' own.
+  require(map != nullptr);
   check_layout(tensor);
   require(tensor.interleave <= CU_TENSOR_MAP_INTERLEAVE_32B && tensor.swizzle <= CU_TENSOR_MAP_SWIZZLE_128B &&
           tensor.promotion <= CU_TENSOR_MAP_L2_PROMOTION_L2_256B);
@@ -56,7 +57,6 @@ void encode(CUtensorMap* map, const Tensor& tensor, cuuint32_t inner) {
     require(bytes % 16 == 0 &&
             (tensor.swizzle == CU_TENSOR_MAP_SWIZZLE_NONE || bytes <= (16U << tensor.swizzle)));
   }
-  // Newer headers align the type more strictly than the 64 bytes that callers owe.
   auto* words = reinterpret_cast<cuuint64_t*>(map);
   std::fill_n(words, CU_TENSOR_MAP_NUM_QWORDS, 0);
   words[0] = reinterpret_cast<std::uintptr_t>(tensor.address);

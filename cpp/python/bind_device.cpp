@@ -85,7 +85,7 @@ NativeClass<T>& add_factories(NativeClass<T>& type) {
       .template def<"event">([](const T& self, bool timing, bool blocking,
                                 bool interprocess) { return self.event({timing, blocking, interprocess}); },
                              py::kw_only(), "timing"_a = false, "blocking"_a = false,
-                             "interprocess"_a = false, Blocking(), "Create an event.")
+                             "interprocess"_a = false, Brief(), "Create an event.")
       .template def<"allocate">(&T::allocate, "size"_a, Blocking(), "Allocate `size` bytes of device memory.")
       .template def<"allocate_pinned">(&T::allocate_pinned, "size"_a, Blocking(),
                                        "Allocate page-locked host memory.")

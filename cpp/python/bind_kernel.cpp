@@ -166,7 +166,7 @@ void bind_kernel(py::module_& scope) {
           [](const Function& self, unsigned which) {
             return self.attribute(static_cast<CUfunction_attribute>(which));
           },
-          "attribute"_a, Blocking(), "The value of a culite.driver.CUfunction_attribute.")
+          "attribute"_a, Brief(), "The value of a culite.driver.CUfunction_attribute.")
       .def<"set_attribute">(
           [](const Function& self, unsigned which, int value) {
             self.set_attribute(static_cast<CUfunction_attribute>(which), value);

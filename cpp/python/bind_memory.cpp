@@ -43,7 +43,7 @@ void bind_memory(py::module_& scope) {
       .property("size", &PointerAttributes::size)
       .property("buffer_id", &PointerAttributes::buffer_id)
       .finish();
-  define<"pointer_attributes">(scope, pointer_attributes, "address"_a, Blocking(),
+  define<"pointer_attributes">(scope, pointer_attributes, "address"_a, Brief(),
                                "What the driver knows of an address; None for ordinary host memory.");
 
   NativeClass<PointerInfo>(scope, "How each side reaches an address, as the driver tells it.")
@@ -55,11 +55,11 @@ void bind_memory(py::module_& scope) {
       .property("buffer_id", &PointerInfo::buffer_id)
       .finish();
   define<"pointer_info">(
-      scope, [](CUdeviceptr address) { return pointer_info(address); }, "address"_a, Blocking(),
+      scope, [](CUdeviceptr address) { return pointer_info(address); }, "address"_a, Brief(),
       "An address's memory type, pointers and buffer id.");
   define<"memory_type">(
       scope, [](CUdeviceptr address) -> std::optional<unsigned> { return memory_type(address); }, "address"_a,
-      Blocking(), "An address's culite.driver.CUmemorytype; None for ordinary host memory.");
+      Brief(), "An address's culite.driver.CUmemorytype; None for ordinary host memory.");
 }
 
 }  // namespace culite::python

@@ -66,7 +66,7 @@ void bind_stream(py::module_& scope) {
       .property("context", &Stream::context)
       .def<"synchronize">([](const Stream& self) { self.synchronize(); }, Blocking(),
                           "Wait for all work submitted so far.")
-      .def<"done">([](const Stream& self) { return self.done(); }, Blocking(),
+      .def<"done">([](const Stream& self) { return self.done(); }, Brief(),
                    "Whether all work submitted so far has finished.")
       .def<"wait">(wait, "event"_a,
                    "Make later work wait for an event, or for what another stream has so far.")
@@ -77,7 +77,7 @@ void bind_stream(py::module_& scope) {
       .def<"allocate">(&Stream::allocate, "size"_a, Blocking(),
                        "Allocate, and later free, in this stream's order.")
       .def<"capture">(capture, "submit"_a, "Return the graph of the work that `submit()` gives this stream.")
-      .def<"capturing">(&Stream::capturing, Blocking())
+      .def<"capturing">(&Stream::capturing, Brief())
       .closable()
       .finish();
 
@@ -87,7 +87,7 @@ void bind_stream(py::module_& scope) {
                      Blocking(), "Mark the work submitted to the stream so far.")
       .def<"synchronize">([](const Event& self) { self.synchronize(); }, Blocking(),
                           "Wait for the marked work.")
-      .def<"done">([](const Event& self) { return self.done(); }, Blocking(),
+      .def<"done">([](const Event& self) { return self.done(); }, Brief(),
                    "Whether the marked work has finished.")
       .def<"milliseconds_since">(&Event::milliseconds_since, "start"_a, Blocking(),
                                  "The time between two finished events, both made with timing=True.")

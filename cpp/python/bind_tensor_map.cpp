@@ -65,7 +65,7 @@ void bind_tensor_map(py::module_& scope) {
       .def_static<"im2col_wide">(&TensorMapEncoder::im2col_wide, "layout"_a, "box"_a, "w128"_a = false)
       .def<"encode">(
           [](const TensorMapEncoder& self, const Buffer& buffer) { return EncodedMap(self.encode(buffer)); },
-          "buffer"_a, Blocking())
+          "buffer"_a, Brief())
       .finish();
 
   NativeClass<EncodedMap>(scope, "The argument for a CUtensorMap parameter. It keeps its buffer alive.",

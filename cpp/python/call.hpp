@@ -25,6 +25,8 @@ namespace py = pybind11;
 
 /// For a function whose body may block. Its arguments are converted first, with the GIL held.
 struct Blocking {};
+/// The same for a body that never waits for the GPU.
+struct Brief {};
 
 /// The names and defaults of a function's parameters, described as for pybind11. Lives for ever.
 class Parameters {
@@ -36,6 +38,7 @@ class Parameters {
   void add(py::kw_only /*tag*/) { keywords_only_ = true; }
   void add(const char* doc) { doc_ = doc; }
   void add(Blocking /*tag*/) {}
+  void add(Brief /*tag*/) {}
 
   /// After the last add(). The result lives as long as this object.
   PyMethodDef* describe(const char* name, bool is_method, _PyCFunctionFastWithKeywords call);
@@ -106,11 +109,11 @@ decltype(without_first(parameters_of(&Lambda::operator()))) parameters_of(const 
 
 /// The C function for one `Function`, which `Key` tells from others of its type. `Self` makes the
 /// method's object from the Python one, as its member `value`.
-template <class Key, class Self, class Function, bool Blocks, class List>
+template <class Key, class Self, class Function, class Guard, class List>
 class Route;
 
-template <class Key, class Self, class Function, bool Blocks, class... Args>
-class Route<Key, Self, Function, Blocks, Takes<Args...>> {
+template <class Key, class Self, class Function, class Guard, class... Args>
+class Route<Key, Self, Function, Guard, Takes<Args...>> {
  public:
   template <class... Extra>
   static PyMethodDef* define(const char* name, Function function, const Extra&... extra) {
@@ -122,7 +125,7 @@ class Route<Key, Self, Function, Blocks, Takes<Args...>> {
   }
 
   static PyObject* call(PyObject* object, PyObject* const* args, Py_ssize_t count, PyObject* keywords) {
-    return guarded([&] {
+    return guarded([&]() __attribute__((always_inline)) {
       std::array<PyObject*, sizeof...(Args)> matched;
       parameters_.match(args, static_cast<std::size_t>(count), keywords, matched);
       return convert_and_run(object, matched.data(), std::index_sequence_for<Args...>{});
@@ -155,7 +158,7 @@ class Route<Key, Self, Function, Blocks, Takes<Args...>> {
   template <class... Values>
   [[gnu::always_inline]] static PyObject* run(Values&&... values) {
     const auto body = [&] {
-      [[maybe_unused]] const std::conditional_t<Blocks, WithoutGil, NoSelf> unlocked{};
+      [[maybe_unused]] const Guard unlocked{};
       return std::invoke(
           *function_,
           std::forward<Values>(values)...);  // NOLINT(bugprone-unchecked-optional-access): define() set it
@@ -173,14 +176,16 @@ class Route<Key, Self, Function, Blocks, Takes<Args...>> {
 };
 
 template <class... Extra>
-constexpr bool blocks = (std::is_same_v<Extra, Blocking> || ...);
+using GuardOf = std::conditional_t<
+    (std::is_same_v<Extra, Blocking> || ...), WithoutGil,
+    std::conditional_t<(std::is_same_v<Extra, Brief> || ...), BrieflyWithoutGil, std::nullptr_t>>;
 
 template <detail::Literal Name, class Scope = void>
 struct Named {};
 
 template <class Key, class Function, class... Extra>
 using FunctionRoute =
-    Route<Key, NoSelf, Function, blocks<Extra...>, decltype(parameters_of(std::declval<Function>()))>;
+    Route<Key, NoSelf, Function, GuardOf<Extra...>, decltype(parameters_of(std::declval<Function>()))>;
 
 /// Adds a function to a module, in the manner of its `def`.
 template <detail::Literal Name, class Function, class... Extra>

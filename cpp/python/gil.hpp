@@ -25,8 +25,7 @@ inline PyObject* call_or_park(PyObject* callable) noexcept {
   }
 }
 
-/// Releases the GIL for a scope. Every driver call that can block, or wait for a lock that a
-/// blocked call holds, runs inside one.
+/// Releases the GIL for a scope. Every driver call that can wait for the GPU runs inside one.
 class WithoutGil {
  public:
   WithoutGil() : thread_(PyEval_SaveThread()) {}
@@ -35,6 +34,30 @@ class WithoutGil {
   ~WithoutGil() { restore_thread(thread_); }
 
   [[nodiscard]] PyThreadState* thread() const noexcept { return thread_; }
+
+ private:
+  PyThreadState* thread_;
+};
+
+/// Set once culite has been given a Python callback. Guarded by the GIL.
+inline constinit bool has_callbacks = false;
+
+/// Whether nothing else in the process is known to want the GIL, which must be held.
+inline bool runs_alone() noexcept {
+  const PyThreadState* thread = PyThreadState_Get();
+  return thread->prev == nullptr && thread->next == nullptr && !has_callbacks;
+}
+
+/// For a driver call that never waits for the GPU, though it may for a lock that another thread's
+/// blocked call holds. Releasing the GIL costs more than most such calls, so a lone thread keeps it.
+class BrieflyWithoutGil {
+ public:
+  BrieflyWithoutGil() : thread_(runs_alone() ? nullptr : PyEval_SaveThread()) {}
+  BrieflyWithoutGil(const BrieflyWithoutGil&) = delete;
+  BrieflyWithoutGil& operator=(const BrieflyWithoutGil&) = delete;
+  ~BrieflyWithoutGil() {
+    if (thread_ != nullptr) restore_thread(thread_);
+  }
 
  private:
   PyThreadState* thread_;

@@ -17,7 +17,9 @@ std::atomic<bool> exiting{false};
 
 bool holds_gil() noexcept { return Py_IsInitialized() != 0 && PyGILState_Check() != 0; }
 
-void* release_gil_if_held() noexcept { return holds_gil() ? PyEval_SaveThread() : nullptr; }
+void* release_gil_if_held(bool brief) noexcept {
+  return holds_gil() && !(brief && runs_alone()) ? PyEval_SaveThread() : nullptr;
+}
 
 void restore_gil(void* thread) noexcept { restore_thread(static_cast<PyThreadState*>(thread)); }
 
@@ -53,6 +55,7 @@ void attach_to_interpreter() {
 Owner keep(py::handle object) { return {object.inc_ref().ptr(), drop_reference}; }
 
 std::function<void()> to_callback(const py::function& function) {
+  has_callbacks = true;
   return [kept = keep(function), callable = function.ptr()] {
     const WithGil gil;
     if (gil && !py::reinterpret_steal<py::object>(PyObject_CallNoArgs(callable)))

@@ -52,7 +52,7 @@ class NativeClass {
 
   template <detail::Literal Name, class Function, class... Extra>
   NativeClass& def(Function function, const Extra&... extra) {
-    using Method = Route<Named<Name>, Self, Function, blocks<Extra...>,
+    using Method = Route<Named<Name>, Self, Function, GuardOf<Extra...>,
                          decltype(without_first(parameters_of(function)))>;
     return add(Method::define(Name.text, function, extra...));
   }

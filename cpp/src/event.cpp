@@ -16,7 +16,7 @@ Event Event::create(const Context& context, EventOptions options) {
 
 Event Event::adopt(const Context& context, CUevent event) {
   return {{event, context.get()},
-          detail::own([event, kept = context.owner()] { driver::cuEventDestroy(event); })};
+          detail::own(detail::Brief{[event, kept = context.owner()] { driver::cuEventDestroy(event); }})};
 }
 
 CUipcEventHandle Event::ipc_handle() const {

@@ -117,13 +117,18 @@ TEST_F(LaunchModes, TheLargestStructArrives) {
   using Largest = std::array<unsigned char, 32764>;
   Largest given{};
   given.back() = 7;
-  const auto stream = device.stream();
-  const auto largest = load().kernel<Largest>("largest");
-  const auto graph = stream.capture([&] { largest({.stream = stream}, given); });
-  CUDA_KERNEL_NODE_PARAMS node{};
-  ASSERT_EQ(FROM_DRIVER(cuGraphKernelNodeGetParams, 12000)(graph.nodes()[0].raw, &node), CUDA_SUCCESS);
-  const void* received = node.kernelParams != nullptr ? node.kernelParams[0] : node.extra[1];
-  EXPECT_TRUE(*static_cast<const Largest*>(received) == given);
+  const auto module = culite::compile(R"(
+    struct Largest { unsigned char bytes[32764]; };
+    __device__ Largest seen;
+    __global__ void keep(const __grid_constant__ Largest value) {
+      for (int i = 0; i < sizeof value; ++i) seen.bytes[i] = value.bytes[i];
+    })",
+                                      device);
+  module.kernel<Largest>("keep")({}, given);
+  Largest received{};
+  module.variable("seen").copy_to(received);
+  if (on_null_driver()) NULL_DRIVER(nullDriverLastArguments)(received.data(), received.size());
+  EXPECT_TRUE(received == given);
 }
 
 }  // namespace

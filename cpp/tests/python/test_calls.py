@@ -98,3 +98,14 @@ def test_a_default_stream_is_that_of_the_consumers_context(device):
 def test_importing_leaves_enum_for_later(run_python):
     code = "import sys, culite; print('culite.enums' in sys.modules, culite.MemoryKind.PINNED.value)"
     assert run_python(code) == "False 1"
+
+
+def test_polling_lets_a_callback_run(run_python):
+    code = """
+import itertools, culite
+stream = culite.Device(0).stream()
+stream.add_callback(lambda: print("ran"))
+# No bytecode runs here, so only done() itself can give the GIL up.
+print(any(itertools.starmap(stream.done, itertools.repeat((), 10**7))))
+"""
+    assert run_python(code).split() == ["ran", "True"]

@@ -23,17 +23,28 @@ void drop_reporting(Owner owner);
 
 /// Lets a language binding give up its interpreter lock around releases, which can block.
 struct BlockingHooks {
-  void* (*enter)() noexcept = nullptr;
+  /// `brief` is true before a release that never waits for the GPU.
+  void* (*enter)(bool brief) noexcept = nullptr;
   void (*leave)(void*) noexcept = nullptr;
 };
 
 /// Set before any object exists.
 inline constinit BlockingHooks blocking_hooks;
 
+/// Marks a release that never waits for the GPU.
+template <class Release>
+struct Brief : Release {
+  static constexpr bool brief = true;
+};
+
+template <class Release>
+Brief(Release) -> Brief<Release>;
+
 /// Runs `release`, which may block, for a destructor, and reports its failure.
 template <class Release>
 void run_release(Release& release) noexcept {
-  void* token = blocking_hooks.enter == nullptr ? nullptr : blocking_hooks.enter();
+  void* token =
+      blocking_hooks.enter == nullptr ? nullptr : blocking_hooks.enter(requires { Release::brief; });
   try {
     release();
   } catch (...) {
