@@ -89,22 +89,23 @@ class PyCffi(Binding):
     def launch(self, launch: LaunchArguments) -> Operation:
         submit, kernel, sets = self.driver.cuLaunchKernel, self._kernel(launch.kernel), launch.sets()
         params = KernelParams(launch, sets[0])
-        pack, address = params.pack, self.ffi.cast("void**", params.address)
+        pack, extra = params.pack, self.ffi.cast("void**", params.extra)
         stream, null = self.ffi.cast("void*", launch.stream), self.ffi.NULL
 
         def packing(batch: Batch) -> None:
             for values in batch:
                 pack(*values)
-                if status := submit(kernel, 1, 1, 1, 1, 1, 1, 0, stream, address, null):
+                if status := submit(kernel, 1, 1, 1, 1, 1, 1, 0, stream, null, extra):
                     check(status)
 
         def pre_packed(batch: Batch) -> None:
             for _ in batch:
-                if status := submit(kernel, 1, 1, 1, 1, 1, 1, 0, stream, address, null):
+                if status := submit(kernel, 1, 1, 1, 1, 1, 1, 0, stream, null, extra):
                     check(status)
 
         loop = packing if launch.needs_packing else pre_packed
-        return Operation(loop, params.for_pack(sets), launch.pointers(sets), keep=params)
+        note = "passes one packed buffer" if launch.count else None
+        return Operation(loop, params.for_pack(sets), launch.pointers(sets), keep=params, note=note)
 
     def launch_and_query(self) -> Operation:
         submit, query, kernel = self.driver.cuLaunchKernel, self.driver.cuStreamQuery, self._kernel("empty")

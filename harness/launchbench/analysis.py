@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from launchbench import _stats, calls, privacy, tails
 from launchbench.crew import Key, Measurements
@@ -116,18 +117,29 @@ def _row(
         overheads=overheads,
         calls=calls.counted(found, case, path),
         distribution=tails.distribution(processes, path),
-        per_second=round(1e9 / median) if case.is_rate and median > 0 else None,
     )
+
+
+def _with_rates(rows: Sequence[Row]) -> list[Row]:
+    """One driver time for all, since each path's own processes had a speed of their own."""
+    driver = next((row.median for row in rows if row.path == DRIVER), None)
+    rated = []
+    for row in rows:
+        each = driver and row.median and driver + (row.overhead.value if row.overhead else 0)
+        rated.append(replace(row, per_second=round(1e9 / each)) if each and each > 0 else row)
+    return rated
 
 
 def summarize(selection: Selection, found: Measurements) -> tuple[list[Row], list[Control]]:
     processes = _by_row(found.samples)
     rows, controls = [], []
     for case in selection.cases:
-        for path in selection.paths:
-            # The driver's paths are baselines. A case that has no such baseline has no row for it.
-            if path not in (DRIVER, PACKED) or path in case.native_paths:
-                rows.append(_row(selection, case, path, processes[case.name, worker_of(path)], found))
+        # The driver's paths are baselines. A case that has no such baseline has no row for it.
+        paths = [
+            path for path in selection.paths if path not in (DRIVER, PACKED) or path in case.native_paths
+        ]
+        own = [_row(selection, case, path, processes[case.name, worker_of(path)], found) for path in paths]
+        rows += _with_rates(own) if case.is_rate else own
         if DRIVER in case.native_paths and (case.name, DRIVER) not in found.failures:
             control = _estimate(_differences(processes[case.name, DRIVER], CONTROL, DRIVER))
             controls.append(Control(case.name, control, max(abs(control.low), abs(control.high))))

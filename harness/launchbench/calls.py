@@ -31,6 +31,12 @@ def difference(own: Calls, baseline: Calls) -> str | None:
     return f"adds {listed(more)}" if more else f"leaves out {listed(fewer)}" if fewer else None
 
 
+def is_other_work(note: str | None) -> bool:
+    """Whether a note says more than that a path adds calls, or launches through another function."""
+    signs = ("in place of", "leaves out", "no driver call", "includes ", "before the loop")
+    return note is not None and "cuLaunchKernel" not in note and any(sign in note for sign in signs)
+
+
 def counted(found: Measurements, case: Case, path: str) -> dict[str, float] | None:
     calls = found.calls.get((case.name, worker_of(path)))
     return calls if isinstance(calls, dict) else None

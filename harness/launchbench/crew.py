@@ -5,7 +5,7 @@ Importing a binding and starting CUDA takes longer than measuring it, and needs 
 
 import os
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -17,6 +17,7 @@ from launchbench.probe import Probe
 from launchbench.worker import Worker
 from launchbench_worker.protocol import Count, Counted, Failed, Job, Measure, Measured, Profile, Ready
 
+_MOST_TIME_OUTS = 3
 _MOST_WORKERS = 32
 _BYTES_A_WORKER = 2 << 30
 """Of the host's memory and of the GPU's. About twice what the largest worker takes."""
@@ -32,7 +33,7 @@ class Measurements:
     """A case that fails once is not tried again on that path."""
     arguments: dict[Key, str | None] = field(default_factory=dict)
     calls: dict[Key, dict[str, float] | Failed] = field(default_factory=dict)
-    notes: dict[Key, str] = field(default_factory=dict)
+    notes: dict[Key, str | None] = field(default_factory=dict)
     packages: dict[str, str] = field(default_factory=dict)
 
 
@@ -68,6 +69,7 @@ class Crew:
     found: Measurements = field(default_factory=Measurements)
     waited: float = 0
     """Seconds spent on starting and ending workers."""
+    _time_outs: Counter[str] = field(default_factory=Counter)
 
     def pending(self, task: Task) -> list[str]:
         return [case for case in task.cases if (case, task.path) not in self.found.failures]
@@ -135,11 +137,21 @@ class Crew:
                         Samples(case, path, event.batch, event.samples, event.own_batch, event.histograms)
                     )
                     self.found.arguments[case, path] = event.argument
+                    self.found.notes[case, path] = event.note
                 case Failed():
                     self.found.failures[case, path] = event
+                    if event.reason.startswith(worker.TIMED_OUT):
+                        self._note_time_out(path, cases[done:])
                     if event.status == "error":
                         return cases[done:]
         return None
+
+    def _note_time_out(self, path: str, cases_left: Sequence[str]) -> None:
+        """Give up a path that keeps hanging, which would otherwise cost a time-out for each case."""
+        self._time_outs[path] += 1
+        if self._time_outs[path] == _MOST_TIME_OUTS:
+            reason = f"not tried, after {_MOST_TIME_OUTS} time-outs of this path"
+            self.found.failures |= {(case, path): Failed("error", reason) for case in cases_left}
 
     def _count(self, wave: Sequence[tuple[Task, Worker]], queue: deque[Task] | None) -> None:
         """Side by side again. A count that fails spoils no measurement."""
@@ -152,8 +164,11 @@ class Crew:
         for path, (cases, process) in asked.items():
             for done, case in enumerate(cases, 1):
                 event = process.next_event()
-                if isinstance(event, Counted | Failed):
-                    self.found.calls[case, path] = event.calls if isinstance(event, Counted) else event
+                if isinstance(event, Counted):
+                    self.found.calls[case, path] = event.calls
+                    self.found.notes.setdefault((case, path), event.note)
+                elif isinstance(event, Failed):
+                    self.found.calls[case, path] = event
                 if isinstance(event, Failed) and event.status == "error":
                     if queue is not None:
                         queue.append(Task(path, cases[done:]))

@@ -27,6 +27,8 @@ class Distribution:
     """A percentile is None where there are too few calls to tell it."""
     quantiles: list[list[float]] = field(default_factory=list)
     """Pairs of a fraction of the calls and the time that it stays within, rising."""
+    driver_p50: float | None = None
+    """Of `driver` in the same processes, which is what `p50` can be compared with."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ class Row:
     """Driver calls in one operation, by function. None where they were not counted."""
     distribution: Distribution | None = None
     per_second: float | None = None
-    """Launches a second, where the case is a rate."""
+    """Launches a second, where the case is a rate: from `driver`'s median and this row's overhead."""
     process_values: list[list[float]] = field(default_factory=list)
     """Every value of each process, where an imported file has them."""
 

@@ -1,7 +1,9 @@
 """The installed suite: its native files, its cases and paths, and the choice among them."""
 
 import importlib.metadata
+import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -61,7 +63,8 @@ def select(patterns: Sequence[str], path_list: str | None, plugins: Sequence[Pat
     """A pattern matches a case's whole name, its group, its own name or its table. `driver` always comes."""
     found = _find_plugins(plugins)
     try:
-        suite = loader.load(NATIVE_DIR, found)
+        with redirect_stdout(sys.stderr):  # What a plug-in prints must not get into --json.
+            suite = loader.load(NATIVE_DIR, found)
     except loader.PluginError as error:
         raise InputError(str(error)) from error
     for pattern in patterns:

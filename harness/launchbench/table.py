@@ -8,7 +8,7 @@ from itertools import groupby
 from rich.console import Console
 from rich.text import Text
 
-from launchbench import grid, wording
+from launchbench import calls, grid, wording
 from launchbench.analysis import CANNOT_EXPRESS
 from launchbench.model import Estimate, Row, Run
 from launchbench_worker.binding import PACKED_LAUNCH_NOTE
@@ -19,7 +19,7 @@ _MILLISECOND = 1e6
 
 
 def _mark(row: Row) -> str:
-    return "*" if row.note else " "
+    return "†" if calls.is_other_work(row.note) else "*" if row.note else " "
 
 
 def _is_startup(row: Row) -> bool:
@@ -87,11 +87,14 @@ def _print_over_packed(rows: Sequence[Row], console: Console) -> None:
 def _print_distributions(rows: Sequence[Row], console: Console) -> None:
     timed = [(row, row.distribution) for row in rows if row.distribution and row.case.startswith("latency.")]
     if timed:
-        console.print("Single calls in nanoseconds, timer included. `timer` is a call that does nothing.\n")
+        console.print(
+            "Single calls in nanoseconds, timer included. `timer` is a call that does nothing. Each path has "
+            "its own processes, so compare its p50 with the driver's beside it.\n"
+        )
     for case, own in groupby(timed, lambda pair: pair[0].case):
-        table = grid.new_table(case, ["p50", "p99", "p99.9", "timer", "calls"])
+        table = grid.new_table(case, ["p50", "p99", "p99.9", "timer", "driver's p50", "calls"])
         for row, found in own:
-            numbers = (found.p50, found.p99, found.p999, found.timer, found.calls)
+            numbers = (found.p50, found.p99, found.p999, found.timer, found.driver_p50, found.calls)
             table.add_row(
                 Text(wording.printable(row.path) + _mark(row)),
                 *("too few" if number is None else f"{number:,.0f}" for number in numbers),
@@ -101,7 +104,7 @@ def _print_distributions(rows: Sequence[Row], console: Console) -> None:
 
 def _print_rates(run: Run, console: Console) -> None:
     if rates := [row for row in run.results if row.per_second]:
-        console.print("Launches a second:\n")
+        console.print("Launches a second, from the driver's time and each path's overhead:\n")
         grid.print_grid(
             _cases(rates), _cells(rates, lambda row: Text(f"{row.per_second:,.0f}{_mark(row)}")), console
         )
@@ -117,7 +120,7 @@ def _footnotes(run: Run) -> Iterator[Text]:
     arguments: dict[str, dict[str, None]] = defaultdict(dict)
     failures: dict[tuple[str, str], list[Row]] = defaultdict(list)
     for row in run.results:
-        if row.note:
+        if row.note and not calls.is_other_work(row.note):
             notes[row.note][row.path] = None
         if row.argument:
             arguments[row.argument][row.path] = None
@@ -130,9 +133,12 @@ def _footnotes(run: Run) -> Iterator[Text]:
     yield line("resolution: driver against a copy of itself. Smaller overheads are noise.")
     yield line("An empty cell: the path does not have the case.")
     if len(notes) > _MOST_NOTES:
-        yield line("* makes other driver calls than the baseline; `launchbench explain CASE` shows them.")
+        yield line("* adds driver calls, or launches in another way; `launchbench explain CASE` says how.")
     else:
         yield from (line(f"* {', '.join(paths)}: {note}.") for note, paths in notes.items())
+    for row in run.results:
+        if calls.is_other_work(row.note):
+            yield line(f"† {row.path}, {wording.group_and_name(row.case)[1]}: {row.note}.")
     if len(arguments) > 1:
         yield line(
             "Arguments: " + "; ".join(f"{kind} ({', '.join(p)})" for kind, p in arguments.items()) + "."

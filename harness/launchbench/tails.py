@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
 from launchbench.model import Distribution, Samples
-from launchbench_worker.protocol import NATIVE_LOOP, PYTHON_LOOP
+from launchbench_worker.protocol import DRIVER, NATIVE_LOOP, PYTHON_LOOP
 
 _LEAST_BEYOND = 5
 """A percentile is given only if this many calls were slower."""
@@ -46,7 +46,9 @@ def distribution(processes: Sequence[Samples], path: str) -> Distribution | None
     if path not in processes[0].histograms:
         return None
     loop = PYTHON_LOOP if PYTHON_LOOP in processes[0].histograms else NATIVE_LOOP
-    own, timer = (_Pool(one.histograms[name] for one in processes) for name in (path, loop))
+    own, timer, driver = (_Pool(one.histograms[name] for one in processes) for name in (path, loop, DRIVER))
     p99, p999 = (own.within(fraction) if own.tells(fraction) else None for fraction in (0.99, 0.999))
     quantiles = [[fraction, own.within(fraction)] for fraction in _FRACTIONS if own.tells(fraction)]
-    return Distribution(own.calls, timer.within(0.5), own.within(0.5), p99, p999, quantiles)
+    return Distribution(
+        own.calls, timer.within(0.5), own.within(0.5), p99, p999, quantiles, driver.within(0.5)
+    )

@@ -15,6 +15,7 @@ import launchbench_worker
 from launchbench import suite
 from launchbench_worker.protocol import Command, Event, Failed, Job, Working, decode, encode
 
+TIMED_OUT = "the worker timed out"
 _ENTRY_POINT = Path(launchbench_worker.__file__).with_name("__main__.py")
 _EXIT_SECONDS = 5
 _numbers = itertools.count()
@@ -62,7 +63,7 @@ class Worker:
         while b"\n" not in self._unread:
             if not select.select([self._pipe], [], [], max(deadline - time.monotonic(), 0))[0]:
                 self.kill()
-                return Failed("error", f"the worker timed out after {self._timeout:g} s")
+                return Failed("error", f"{TIMED_OUT} after {self._timeout:g} s")
             if not (chunk := os.read(self._pipe, 1 << 16)):
                 return Failed("error", self._describe_death())
             self._unread += chunk

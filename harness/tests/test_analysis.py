@@ -1,12 +1,14 @@
 import os
+from dataclasses import replace
 
 import pytest
 
-from launchbench import analysis, break_even, calls, cpu, environment, privacy, suite, tails, wording
-from launchbench.crew import Measurements
+from launchbench import analysis, break_even, calls, cpu, environment, privacy, suite, tails, wording, worker
+from launchbench.crew import Crew, Measurements, Task
 from launchbench.model import Estimate, Samples
 from launchbench.probe import Probe
 from launchbench_worker import sampler
+from launchbench_worker.protocol import Failed
 
 CASE = "launch.launch_16_args"
 
@@ -133,3 +135,23 @@ def test_the_core_chosen_is_idle_with_its_sibling_and_near_the_gpu(monkeypatch):
     monkeypatch.setattr(cpu, "read_text", lambda _: "0-2,3")
     assert cpu.choose_core({6: 1.0}, None) == 5
     assert cpu.choose_core({2: 0.9}, "0000:AB:00.0") == 1
+
+
+def test_a_rate_follows_the_paired_overhead_and_not_its_processes_speed():
+    case, found = "threads.threads_1", Measurements()
+    for path, level, extra in (("driver", 4000, 0), ("py-culite", 3000, 1000)):
+        found.samples += [replace(process(path, level - 100, extra), case=case)] * 5
+    rows, _ = analysis.summarize(suite.select([case], "py-culite"), found)
+    assert [row.per_second for row in rows] == [250_000, 200_000]
+
+
+def test_a_path_that_keeps_timing_out_is_given_up(tmp_path):
+    class Hung:
+        def next_event(self):
+            return Failed("error", f"{worker.TIMED_OUT} after 1 s")
+
+    crew, cases = Crew(tmp_path, [], True, 1, 1), list("abcde")
+    while cases := crew.pending(Task("peer", cases)):
+        crew._take_measurements("peer", cases, Hung())
+    reasons = [failure.reason.split()[0] for failure in crew.found.failures.values()]
+    assert reasons == ["the", "the", "the", "not", "not"]

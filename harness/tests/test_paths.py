@@ -119,12 +119,12 @@ def test_one_failed_call_in_a_batch_is_never_a_timing(set_up, null_driver, path)
         if "culite" in path and case.method == "module_get_function":
             continue
         with ExitStack() as cleanup:
-            run = counting.runner(subject, case, cleanup)
+            operation = counting.as_operation(subject, case, cleanup)
             null_driver.nullDriverFail(
                 next(iter(BASELINE_CALLS[case.method])).encode(), ctypes.c_long(3), 999
             )
             with pytest.raises(Exception, match=r"CUDA_ERROR_UNKNOWN|999"):
-                run(8)
+                operation.loop(timers.make_batch(operation, 8))
 
 
 @pytest.mark.parametrize("path", PATHS)
@@ -132,9 +132,9 @@ def test_no_case_leaves_a_handle_behind_for_each_operation(set_up, null_driver, 
     subject = set_up(path)
     for case in {case.method: case for case in on_null_driver(path)}.values():
         with ExitStack() as cleanup:
-            run = counting.runner(subject, case, cleanup)
+            operation = counting.as_operation(subject, case, cleanup)
             before = null_driver.nullDriverLiveObjects()
-            run(20)
+            operation.loop(timers.make_batch(operation, 20))
             assert null_driver.nullDriverLiveObjects() <= before + 1, case.name
 
 

@@ -13,6 +13,7 @@ MINE = """
 class Mine(Binding):
     name, module = "mine", "json"
     def parse(self): return Operation(timed("value = int('7')", "value"), check=lambda value: value == 7)
+    def idle(self): return lambda batch: None
     def lie(self): return Operation(timed("value = 6", "value"), check=lambda value: value == 7)
 """
 
@@ -36,7 +37,7 @@ def test_the_cffi_example_is_paired_counted_stored_and_gated(cli, on_gpu):
     rows = {row["case"]: row for row in run["results"] if row["path"] == "py-cffi"}
     assert [(row["status"], len(row["overheads"])) for row in rows.values()] == [("ok", 5)] * 4
     assert rows["mine.launch_and_query"]["note"] == "adds cuStreamQuery"
-    assert rows["launch.launch_16_args"]["note"] is None
+    assert rows["launch.launch_16_args"]["note"] == "passes one packed buffer"
     assert rows["latency.submit"]["distribution"]["calls"] > 0
     assert "cffi" in run["environment"]["packages"]
     assert run["settings"]["plugins"] == ["cffi_plugin.py"]
@@ -45,11 +46,15 @@ def test_the_cffi_example_is_paired_counted_stored_and_gated(cli, on_gpu):
 
 
 def test_a_case_with_no_baseline_is_all_overhead_and_its_check_counts(cli, plugin):
-    file = plugin(MINE + 'CASES = [Case("own.parse", "parse"), Case("own.lie", "lie")]')
+    file = plugin(
+        MINE
+        + 'CASES = [Case("own.parse", "parse"), Case("own.lie", ""), Case("own.idle", "")]\nprint("chatter")'
+    )
     run = cli.json(
         "run", "--quick", "--driver", "null", "--plugin", file, "--filter", "own", "--paths", "mine"
     )
-    parse, lie = run["results"]
+    parse, lie, idle = run["results"]
+    assert "without doing an operation for each entry" in idle["reason"]
     assert (parse["driver_time"], parse["overheads"]) == (0, parse["values"])
     assert (lie["status"], lie["reason"]) == ("error", "wrong effect: the case's own check failed")
 
@@ -83,6 +88,7 @@ def test_an_entry_point_needs_no_flag(plugin, tmp_path, monkeypatch):
         ("class Mine(Binding): name, module = 'driver', 'json'", "already a path named driver"),
         ("class Mine(Binding): name, module = 'py-ctypes', 'json'", "already a path named py-ctypes"),
         ("class Mine(PyCtypes):\n    def device_get(self): ...", "replaces device_get of py-ctypes"),
+        (MINE + "    def stream_querry(self): ...", "is it stream_query?"),
         (MINE + "CASES = ['own.parse']", "is not a Case"),
         (MINE + "CASES = [Case('parse', '')]", "not of the form group.name"),
         (MINE + "CASES = [Case('startup.parse', '')]", "group startup is the catalogue's own"),

@@ -62,7 +62,8 @@ def test_the_table_fits_eighty_columns_and_labels_the_null_driver(quick_run, on_
 def test_rows_that_differ_are_marked_and_latency_has_its_tail(quick_run):
     rows = {(row["case"], row["path"]): row for row in quick_run[1]["results"]}
     assert rows["launch.launch_16_args", "culite"]["note"] == "passes one packed buffer; adds cuCtxGetCurrent"
-    assert rows["launch.launch_16_args", "py-ctypes"]["note"] is None
+    assert rows["launch.launch_16_args", "py-ctypes"]["note"] == "passes one packed buffer"
+    assert rows["launch.launch_empty_kernel", "py-ctypes"]["note"] is None
     tail = rows["latency.submit", "py-ctypes"]["distribution"]
     assert 0 < tail["timer"] <= tail["p50"] <= tail["p99"]
     assert rows["threads.threads_1", "driver"]["per_second"] > 0

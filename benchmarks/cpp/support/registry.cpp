@@ -90,9 +90,10 @@ Prepared prepare(const Case& which, std::string_view path) {
 
 Prepared prepare_empty(const Case& which) {
   const Operation nothing = repeat([] { asm volatile(""); });
-  const bool whole = which.timing == Timing::batch || which.timing == Timing::threads;
-  return {whole ? Timing::batch : Timing::calls,
-          {which.synchronize ? then(nothing, which.repeat, nothing) : nothing}};
+  Timing timing = which.timing;
+  if (timing == Timing::threads) timing = Timing::batch;
+  if (timing == Timing::idle || timing == Timing::signal) timing = Timing::calls;
+  return {timing, {which.synchronize ? then(nothing, which.repeat, nothing) : nothing}};
 }
 
 }  // namespace launchbench

@@ -93,9 +93,13 @@ std::int64_t time_round(const Prepared& prepared, std::span<std::int64_t> calls)
   }
   time_calls(operation, prepared.timing, calls.first((calls.size() + 15) / 16));
   const std::int64_t total = time_calls(operation, prepared.timing, calls);
-  const std::int64_t end = now();
   drain();
-  return prepared.timing == Timing::sustained ? total + now() - end : total;
+  if (prepared.timing != Timing::sustained) return total;
+  // Where the GPU sets the pace it hides the timer's cost, so the rate has a loop of its own.
+  const std::int64_t start = now();
+  operation.run(calls.size());
+  drain();
+  return now() - start;
 }
 
 CUdeviceptr signal_address() {

@@ -67,6 +67,7 @@ class LaunchArguments:
         self.pre_packed = launch.pre_packed
         self.needs_packing = launch.count > 0 and not launch.pre_packed
         self.are_pointers = launch.are_pointers
+        self.are_arrays = launch.are_arrays
         self.is_struct = launch.type.startswith("struct")
         code, self.ctype = _TYPES["pointer" if launch.are_pointers else launch.type]
         self.layout = struct.Struct(code * launch.count)
@@ -101,13 +102,15 @@ class Arrays:
         self.address = address
         """The quickest way to an array's address, for a binding that takes only addresses."""
         self.argument = argument
+        self.by_address = f"address of a {argument}"
         self.pointers = [address(array) for arrays in sets for array in arrays]
 
 
 class KernelParams:
-    """A kernelParams array over one reusable buffer, for a binding that packs no arguments itself.
+    """One reusable buffer of arguments, for a binding that packs none itself.
 
-    `pack` is the quickest way in the standard library to fill it.
+    `pack` is the quickest way in the standard library to fill it. `address` is that of a kernelParams
+    array over it, and `extra` that of the array which passes it whole; both are 0 with no arguments.
     """
 
     def __init__(self, launch: LaunchArguments, values: Sequence[Any]) -> None:
@@ -116,6 +119,10 @@ class KernelParams:
         start, stride = ctypes.addressof(self.buffer), ctypes.sizeof(launch.ctype)
         self.array = (ctypes.c_void_p * launch.count)(*range(start, start + launch.count * stride, stride))
         self.address = ctypes.addressof(self.array) if launch.count else 0
+        # CU_LAUNCH_PARAM_BUFFER_POINTER, CU_LAUNCH_PARAM_BUFFER_SIZE and CU_LAUNCH_PARAM_END.
+        self._size = ctypes.c_size_t(launch.layout.size)
+        self._extra = (ctypes.c_void_p * 5)(1, start, 2, ctypes.addressof(self._size), 0)
+        self.extra = ctypes.addressof(self._extra) if launch.count else 0
 
     def for_pack(self, sets: Sequence[Values]) -> list[Values]:
         """Return each set as the whole argument tuple of `pack`, so that the loop builds none."""

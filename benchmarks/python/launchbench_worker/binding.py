@@ -35,6 +35,8 @@ class Operation:
     """Turns what the loop returns into the number that the check needs, outside the timer."""
     check: Callable[[Any], bool] | None = None
     """For a plug-in's own case: whether the loop, which returned this, had its effect."""
+    note: str | None = None
+    """How it differs from the baseline in a way that counting its driver calls would not show."""
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,10 @@ Timing = Literal["batch", "calls", "idle", "signal", "sustained", "threads", "pr
 """How a batch is timed.
 
 batch: as a whole. calls: each call, back to back. idle: each call, on an empty stream. signal: each
-call, until its kernel's store is seen. sustained: each call, and the wait for the last kernel.
-threads: as a whole, shared among threads, with the wait. process: once, in a fresh process.
+call, until its kernel's store is seen. sustained: each call, and again as a whole with the wait for the
+last kernel. threads: as a whole, shared among threads, with the wait. process: once, in a fresh process.
 """
 
-TABLES = ("basic", "extended")
 SYNCHRONIZE = "stream.stream_synchronize"
 
 

@@ -10,6 +10,7 @@ from itertools import count, takewhile
 
 from launchbench_worker import timers
 from launchbench_worker.baseline import Baseline, BaselineError, Unsupported
+from launchbench_worker.binding import Operation
 from launchbench_worker.catalogue import Case
 from launchbench_worker.protocol import DRIVER, Count, Counted, Failed
 from launchbench_worker.subject import Subject
@@ -75,32 +76,32 @@ def _cupti_tally(baseline: Baseline) -> Tally:
     return tally
 
 
-def runner(subject: Subject, case: Case, cleanup: ExitStack) -> Callable[[int], object]:
-    """Return the function that does the subject's operation so many times, set up beside `driver`."""
+def as_operation(subject: Subject, case: Case, cleanup: ExitStack) -> Operation:
+    """Return the subject's operation, whatever its language, set up beside `driver`."""
     baseline, name = subject.baseline, case.baseline or case.name
     if DRIVER in case.native_paths:
         baseline.prepare(name, DRIVER, cleanup)
-    if subject.binding is None:
-        prepared = baseline.prepare(name, subject.path, cleanup)
-        return lambda times: baseline.runner(prepared, times)()
-    operation = subject.operations(case)[0]
-    return lambda times: operation.loop(timers.make_batch(operation, times))
+    if subject.binding is not None:
+        return subject.operations(case)[0]
+    prepared = baseline.prepare(name, subject.path, cleanup)
+    return Operation(lambda batch: baseline.runner(prepared, len(batch))())
 
 
 def _count(subject: Subject, case: Case, tally: Tally) -> Counted:
     """N operations against 2N, so that what a loop does only once drops out."""
     few = _OPERATIONS if case.batch >= _OPERATIONS else 2
     with ExitStack() as cleanup:
-        run = runner(subject, case, cleanup)
+        operation = as_operation(subject, case, cleanup)
         tallies = []
         for times in (2, few, 2 * few):
             tally()
-            run(times)
+            operation.loop(timers.make_batch(operation, times))
             tallies.append(tally())
             subject.baseline.drain()
-        del run
+        note = operation.note
+        del operation
     return Counted(
-        case.name, {name: round(n / few, 2) for name, n in sorted((tallies[2] - tallies[1]).items())}
+        case.name, {name: round(n / few, 2) for name, n in sorted((tallies[2] - tallies[1]).items())}, note
     )
 
 

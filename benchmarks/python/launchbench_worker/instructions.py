@@ -91,7 +91,8 @@ class Profiler:
                 all_runs[subject.path] = _python_runs(operations[0])
                 all_runs[PYTHON_LOOP] = _python_runs(Operation(timers.empty_loop))
             counts = {name: [self._of_operations(runs, count)] for name, runs in all_runs.items()}
-        return Measured(case.name, count, counts, argument_of(subject, case, operations), None, {})
+        note = operations[0].note if operations else None
+        return Measured(case.name, count, counts, argument_of(subject, case, operations), None, {}, note)
 
     def profile_all(self, command: Profile) -> Iterator[Measured | Failed]:
         self._instrument()

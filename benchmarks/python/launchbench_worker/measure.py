@@ -51,7 +51,7 @@ def _empty_timer(case: Case, count: int, baseline: Baseline) -> Timer:
     if case.synchronize:
         nothing = timers.then(nothing, case.repeat, nothing)
     if case.is_timed_singly:
-        return timers.calls_timer(nothing, count, "calls", baseline)
+        return timers.calls_timer(nothing, count, "sustained" if case.is_rate else "calls", baseline)
     return timers.batch_timer(nothing, count, baseline.drain)
 
 
@@ -134,7 +134,10 @@ class Measurer:
                 batch, loop = _own_batch(case, operations[0], baseline), PYTHON_LOOP
                 all_timers[subject.path] = python_timer(case, operations, batch, baseline)
                 all_timers[PYTHON_LOOP] = _empty_timer(case, batch, baseline)
-            argument = argument_of(subject, case, operations)
+            argument, note = (
+                argument_of(subject, case, operations),
+                operations[0].note if operations else None,
+            )
             samples, calls = sampler.sample(
                 all_timers,
                 self._sampling,
@@ -142,7 +145,7 @@ class Measurer:
                 self._shuffler,
                 # A tail needs every call that there is time for.
                 lambda samples: not case.is_timed_singly and self._is_precise(case, batch, samples),
-                (subject.path, loop) if case.is_timed_singly else (),
+                {subject.path, DRIVER, loop} if case.is_timed_singly else (),
             )
             # Now, so that a destructor's failure is put down to this case.
             del all_timers, operations
@@ -150,5 +153,5 @@ class Measurer:
             raise RuntimeError(f"a destructor failed: {self._unraisable[0]}")
         histograms = {name: sampler.histogram(times) for name, times in calls.items()}
         return Measured(
-            case.name, case.batch, samples, argument, batch if batch != case.batch else None, histograms
+            case.name, case.batch, samples, argument, batch if batch != case.batch else None, histograms, note
         )

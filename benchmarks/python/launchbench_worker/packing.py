@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from launchbench_worker.arguments import KernelParams, LaunchArguments
-from launchbench_worker.binding import Operation
+from launchbench_worker.binding import PACKED_LAUNCH_NOTE, Operation
 from launchbench_worker.loops import timed
 
 
@@ -12,23 +12,21 @@ def packing_launch(
 ) -> Operation:
     """Return the operation that packs a launch's arguments with `struct`, and runs the statement `submit`.
 
-    The statement may use `names`, and `params`: the address of the kernelParams, after `convert`.
+    The statement may use `names`, and either `extra`, which the driver takes faster, or `params`: the
+    addresses of those two arrays, after `convert`.
     """
-    if launch.type in ("tensor", "cupy_array"):
-        arrays = launch.arrays()
-        params = KernelParams(launch, arrays.pointers[: launch.count])
+    arrays = launch.arrays() if launch.are_arrays else None
+    sets = arrays.sets if arrays else launch.sets()
+    params = KernelParams(launch, arrays.pointers[: launch.count] if arrays else sets[0])
+    is_extra = "extra" in submit
+    given = {"extra": convert(params.extra)} if is_extra else {"params": convert(params.address)}
+    given |= {"pack": params.pack, **names}
+    note = PACKED_LAUNCH_NOTE if is_extra and launch.count else None
+    if arrays:
         each = "address(values[0])" if launch.count == 1 else "*map(address, values)"
         loop = timed(
-            f"pack(buffer, 0, {each})\n{submit}",
-            pack=params.pack,
-            buffer=params.buffer,
-            address=arrays.address,
-            params=convert(params.address),
-            **names,
+            f"pack(buffer, 0, {each})\n{submit}", buffer=params.buffer, address=arrays.address, **given
         )
-        return Operation(loop, arrays.sets, arrays.pointers, params, f"address of a {arrays.argument}")
-    sets = launch.sets()
-    params = KernelParams(launch, sets[0])
-    statement = f"pack(*values)\n{submit}" if launch.needs_packing else submit
-    loop = timed(statement, pack=params.pack, params=convert(params.address), **names)
-    return Operation(loop, params.for_pack(sets), launch.pointers(sets), params)
+        return Operation(loop, sets, arrays.pointers, params, arrays.by_address, note=note)
+    loop = timed(f"pack(*values)\n{submit}" if launch.needs_packing else submit, **given)
+    return Operation(loop, params.for_pack(sets), launch.pointers(sets), params, note=note)

@@ -1,5 +1,6 @@
 """The whole suite: the catalogue, the paths in paths/, and what plug-ins add to both."""
 
+import difflib
 import importlib
 import importlib.machinery
 import importlib.util
@@ -134,6 +135,14 @@ def _add_plugin(suite: Suite, plugin: str) -> None:
         _add_binding(suite, kind)
     for case in cases:
         _add_case(suite, case)
+    methods = {case.method for case in suite.cases.values() if case.timing != "process"}
+    for kind in kinds:
+        missing = [method for method in methods if not hasattr(kind, method)]
+        for name in vars(kind).keys() - methods:
+            if not name.startswith("_") and (meant := difflib.get_close_matches(name, missing, 1, 0.9)):
+                raise PluginError(
+                    f"{kind.__name__}.{name} is no case's method: is it {meant[0]}? If not, start it with _"
+                )
 
 
 def load(native_dir: Path, plugins: Sequence[str] = ()) -> Suite:

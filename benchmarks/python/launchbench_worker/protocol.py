@@ -103,6 +103,7 @@ class Measured:
     """How the arguments are given, such as "address" or "own buffer"."""
     own_batch: int | None
     histograms: dict[str, list[list[int]]]
+    note: str | None
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,7 @@ class Counted:
     case: str
     calls: dict[str, float]
     """In one operation, by driver function."""
+    note: str | None
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,9 @@
 import importlib.metadata
 import importlib.util
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from typing import Any
 
 from launchbench_worker import timers
 from launchbench_worker.arguments import LaunchArguments, array_library, import_array_library
@@ -36,6 +37,28 @@ def versions_of(kind: type[Binding]) -> dict[str, str]:
         if version := getattr(sys.modules.get(name), "__version__", None):
             versions[name] = str(version)
     return versions
+
+
+class _WatchedBatch(list[Any]):
+    """Notes whether a loop went through it, or asked how long it is."""
+
+    used = False
+
+    def __iter__(self) -> Iterator[Any]:
+        yield from super().__iter__()
+        self.used = True
+
+    def __len__(self) -> int:
+        self.used = True
+        return super().__len__()
+
+
+def _run_watched(operation: Operation, count: int) -> Any:
+    batch = _WatchedBatch(timers.make_batch(operation, count))
+    last = operation.loop(batch)
+    if not batch.used:
+        raise BaselineError("the loop returned without doing an operation for each entry of its batch")
+    return last
 
 
 class Subject:
@@ -81,15 +104,17 @@ class Subject:
             made = method(LaunchArguments(case, case.launch, self.baseline, self.baseline.stream_of(thread)))
         else:
             made = method()
+        if not isinstance(made, Operation) and not callable(made):
+            raise BaselineError(f"{case.method} must return a loop or an Operation, not {made!r}")
         return made if isinstance(made, Operation) else Operation(made)
 
     def _verify(self, case: Case, operation: Operation) -> None:
         def run(count: int) -> int:
-            last = operation.loop(timers.make_batch(operation, count))
+            last = _run_watched(operation, count)
             return 0 if last is None else operation.result(last)
 
         if case.name in self.suite.added:
-            last = operation.loop(timers.make_batch(operation, 2))
+            last = _run_watched(operation, 2)
             self.baseline.drain()
             if operation.check and not operation.check(last):
                 raise BaselineError("wrong effect: the case's own check failed")

@@ -30,7 +30,7 @@ def then(first: Operation, times: int, second: Operation) -> Operation:
             one(many)
             other(single)
 
-    return Operation(loop, keep=(first, second), argument=first.argument)
+    return Operation(loop, keep=(first, second), argument=first.argument, note=first.note)
 
 
 def batch_timer(operation: Operation, count: int, drain: Callable[[], None]) -> Timer:
@@ -79,15 +79,18 @@ def _time_calls(loop: Loop, entries: Sequence[Batch], timing: Timing, baseline: 
 
 def calls_timer(operation: Operation, count: int, timing: Timing, baseline: Baseline) -> Timer:
     entries = [[entry] for entry in make_batch(operation, count)]
-    warm = entries[: (count + 15) // 16]
+    warm, whole = entries[: (count + 15) // 16], make_batch(operation, count)
 
     def timer() -> tuple[int, Sequence[int]]:
         _time_calls(operation.loop, warm, timing, baseline)
         calls = _time_calls(operation.loop, entries, timing, baseline)
-        end = monotonic_ns()
         baseline.drain()
-        wait = monotonic_ns() - end if timing == "sustained" else 0
-        return sum(calls) + wait, calls
+        if timing != "sustained":
+            return sum(calls), calls
+        start = monotonic_ns()
+        operation.loop(whole)
+        baseline.drain()
+        return monotonic_ns() - start, calls
 
     return timer
 

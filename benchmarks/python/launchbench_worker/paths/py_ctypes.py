@@ -18,7 +18,7 @@ from launchbench_worker.c_inputs import CData
 from launchbench_worker.loops import Cleanup, fail, spread, timed
 from launchbench_worker.packing import packing_launch
 
-_LAUNCH = "if status := submit(kernel, 1, 1, 1, 1, 1, 1, 0, stream, params, None): fail(status)"
+_LAUNCH = "if status := submit(kernel, 1, 1, 1, 1, 1, 1, 0, stream, {}): fail(status)"
 # The functions whose version in cudaTypedefs.h is not 2000.
 _VERSIONS = {
     2020: "cuFuncGetAttribute",
@@ -143,7 +143,7 @@ class PyCtypes(Binding):
         }
 
     def launch(self, launch: LaunchArguments) -> Operation:
-        return packing_launch(launch, _LAUNCH, self._launch_names(launch), _wide)
+        return packing_launch(launch, _LAUNCH.format("None, extra"), self._launch_names(launch), _wide)
 
     launch_arrays = launch
 
@@ -289,7 +289,8 @@ class PyCtypes(Binding):
         graph = c_void_p()
         return timed(
             f"if status := begin(stream, {c_inputs.CAPTURE_THREAD_LOCAL}): fail(status)\n"
-            f"for _ in nodes:\n    {_LAUNCH}\nif status := end(stream, out){then}: fail(status)",
+            f"for _ in nodes:\n    {_LAUNCH.format('params, None')}\n"
+            f"if status := end(stream, out){then}: fail(status)",
             "graph.value",
             begin=self.driver.cuStreamBeginCapture,
             end=self.driver.cuStreamEndCapture,

@@ -14,7 +14,7 @@ from launchbench_worker.loops import Cleanup, fail, spread, timed
 from launchbench_worker.packing import packing_launch
 from launchbench_worker.timers import fastest
 
-_LAUNCH = "if status := submit(kernel, 1, 1, 1, 1, 1, 1, 0, stream, {}, 0)[0]: fail(status)"
+_LAUNCH = "if status := submit(kernel, 1, 1, 1, 1, 1, 1, 0, stream, {})[0]: fail(status)"
 
 
 def _value(result: tuple[Any, ...]) -> Any:
@@ -121,14 +121,14 @@ class PyCudaBindings(Binding):
 
     def launch(self, launch: LaunchArguments) -> Operation:
         names = self._launch_names(launch)
-        packed = packing_launch(launch, _LAUNCH.format("params"), names)
+        packed = packing_launch(launch, _LAUNCH.format("0, extra"), names)
         if not launch.needs_packing:
             return packed
         sets = launch.sets()
 
         def typed(ctype: object, wrap: Callable[[Any], object] = lambda value: value) -> Operation:
             entries = [(tuple(map(wrap, values)), (ctype,) * launch.count) for values in sets]
-            return Operation(timed(_LAUNCH.format("values"), **names), entries, packed.pointers)
+            return Operation(timed(_LAUNCH.format("values, 0"), **names), entries, packed.pointers)
 
         # Which of these is fastest differs between releases, by as much as twenty times.
         spellings = [replace(packed, argument="packed by struct")]
@@ -144,10 +144,10 @@ class PyCudaBindings(Binding):
 
     def launch_arrays(self, launch: LaunchArguments) -> Operation:
         names, arrays = self._launch_names(launch), launch.arrays()
-        packed = packing_launch(launch, _LAUNCH.format("params"), names)
+        packed = packing_launch(launch, _LAUNCH.format("0, extra"), names)
         each = "(address(values[0]),)" if launch.count == 1 else "tuple(map(address, values))"
         types = (ctypes.c_void_p,) * launch.count
-        loop = timed(_LAUNCH.format(f"({each}, types)"), address=arrays.address, types=types, **names)
+        loop = timed(_LAUNCH.format(f"({each}, types), 0"), address=arrays.address, types=types, **names)
         return fastest(
             [packed, Operation(loop, arrays.sets, arrays.pointers, None, packed.argument)],
             self.baseline.drain,
@@ -325,7 +325,7 @@ class PyCudaBindings(Binding):
     def _capture(self, launch: LaunchArguments, then: str, params: int = 0) -> Loop:
         return timed(
             "if status := begin(stream, mode)[0]: fail(status)\n"
-            f"for _ in nodes:\n    {_LAUNCH.format('params')}\n"
+            f"for _ in nodes:\n    {_LAUNCH.format('params, 0')}\n"
             f"status, graph = end(stream)\nif status{then}: fail(status)",
             "graph",
             begin=self.driver.cuStreamBeginCapture,

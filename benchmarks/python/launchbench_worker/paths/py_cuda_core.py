@@ -145,7 +145,7 @@ class PyCudaCore(Binding):
         loop = timed(
             f"submit(stream, config, kernel, {each})", address=arrays.address, **self._launch_names(launch)
         )
-        return Operation(loop, arrays.sets, arrays.pointers, argument=arrays.argument)
+        return Operation(loop, arrays.sets, arrays.pointers, argument=arrays.by_address)
 
     def _on_event(self, statement: str, result: str = "None") -> Operation:
         event = self.stream.record()

@@ -200,7 +200,12 @@ class PyCulite(Binding):
         encoder = make(self.culite.TensorLayout(tensor.type, tensor.sizes, swizzle=tensor.swizzle), box)
         buffer, data = self.device.allocate(inputs.TENSOR_BYTES), CData()
         loop = timed("encoded = encoder.encode(buffer)", "encoded", encoder=encoder, buffer=buffer)
-        return Operation(loop, pointers=[buffer.address], result=lambda encoded: data.place(bytes(encoded)))
+        return Operation(
+            loop,
+            pointers=[buffer.address],
+            result=lambda encoded: data.place(bytes(encoded)),
+            note="converts its layout before the loop",
+        )
 
     def tensor_map_encode_tiled(self) -> Operation:
         return self._encode(self.culite.TensorMapEncoder.tiled, inputs.TILED, inputs.TILED_BOX)

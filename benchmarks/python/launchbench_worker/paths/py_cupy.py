@@ -3,7 +3,7 @@
 import ctypes
 import os
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from launchbench_worker import inputs
@@ -112,15 +112,18 @@ class PyCupy(Binding):
         """Return the sets in each form that CuPy takes, by the name of that form."""
         numpy = self.numpy
         if launch.is_struct:
-            arrays = [numpy.frombuffer(value, f"V{len(value)}") for (value,) in sets]
+            structs = [numpy.frombuffer(value, f"V{len(value)}") for (value,) in sets]
             if self._is_before_14:
-                return {"NumPy array": [(array,) for array in arrays]}
+                return {"NumPy array": [(array,) for array in structs]}
             return {
-                "NumPy array": [(array,) for array in arrays],
-                "NumPy scalar": [(array[0],) for array in arrays],
+                "NumPy array": [(array,) for array in structs],
+                "NumPy scalar": [(array[0],) for array in structs],
             }
         if launch.are_pointers:
-            return {None: sets, "own buffer": [tuple(map(self._pointer, values)) for values in sets]}
+            buffers = [tuple(map(self._pointer, values)) for values in sets]
+            as_array = partial(self.cupy.ndarray, (1,), "int32")
+            arrays = [tuple(map(as_array, values)) for values in buffers]
+            return {None: sets, "own buffer": buffers, "CuPy array": arrays}
         typed = [tuple(numpy.array(values, launch.ctype)) for values in sets]
         return {"NumPy scalar": typed} if launch.type in _NARROW else {None: sets, "NumPy scalar": typed}
 

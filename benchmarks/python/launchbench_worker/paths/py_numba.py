@@ -159,7 +159,7 @@ class PyNumba(Binding):
         arrays = launch.arrays()
         each = "address(values[0])" if launch.count == 1 else "*map(address, values)"
         loop = self._launch_loop(launch, each, address=arrays.address)
-        return Operation(loop, arrays.sets, arrays.pointers, argument=arrays.argument)
+        return Operation(loop, arrays.sets, arrays.pointers, argument=arrays.by_address)
 
     def _on_event(self, statement: str, result: str = "None") -> Operation:
         event = self.cuda.event(timing=False)

@@ -13,7 +13,7 @@ from launchbench_worker.c_inputs import CData
 from launchbench_worker.loops import Cleanup, spread, timed
 from launchbench_worker.packing import packing_launch
 
-_LAUNCH = "submit(kernel, 1, 1, 1, 1, 1, 1, 0, stream, params, 0)"
+_LAUNCH = "submit(kernel, 1, 1, 1, 1, 1, 1, 0, stream, {})"
 
 
 def _call(function: object, *arguments: object) -> Loop:
@@ -89,7 +89,7 @@ class PyPybind11(Binding):
         return {"submit": self.driver.cuLaunchKernel, "kernel": self._kernel(launch), "stream": launch.stream}
 
     def launch(self, launch: LaunchArguments) -> Operation:
-        return packing_launch(launch, _LAUNCH, self._launch_names(launch))
+        return packing_launch(launch, _LAUNCH.format("0, extra"), self._launch_names(launch))
 
     launch_arrays = launch
 
@@ -252,7 +252,7 @@ class PyPybind11(Binding):
     def _capture(self, launch: LaunchArguments, then: str, params: int = 0) -> Loop:
         return timed(
             f"begin(stream, {c_inputs.CAPTURE_THREAD_LOCAL})\n"
-            f"for _ in nodes: {_LAUNCH}\ngraph = end(stream)\n{then}",
+            f"for _ in nodes: {_LAUNCH.format('params, 0')}\ngraph = end(stream)\n{then}",
             "graph",
             begin=self.driver.cuStreamBeginCapture,
             end=self.driver.cuStreamEndCapture,
