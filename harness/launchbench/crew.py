@@ -96,8 +96,9 @@ class Crew:
                 job, null_driver=self.null_driver, timeout=self.timeout, launcher=self.launcher
             )
             wave.append((task, stack.enter_context(started)))
-        # All at once, since each takes a while to give up its context.
-        stack.callback(lambda: [process.kill() for _, process in wave])
+        # All before any is waited for, since each takes a while to give up its context.
+        for _, process in wave:
+            stack.callback(process.kill)
         ready = []
         for task, process in wave:
             match process.next_event():
