@@ -92,7 +92,7 @@ class History:
 
         size = float(np.clip((xs.end - xs.start) / len(points) * 1.2, 2, 7))
         above, below = series.values > ys.high, series.values < ys.low
-        excluded = np.array([series.runs[at].excluded for at in series.positions.tolist()])
+        excluded = np.array([run.excluded for run in series.runs])[series.positions]
         plain = ~(above | below | excluded)
         sheet.dots(points[plain & series.in_baseline], colour, size + 0.6)
         sheet.marks(points[plain & ~series.in_baseline], MUTED, "o", 6, hollow=True)

@@ -13,7 +13,7 @@ import matplotlib as mpl
 
 from launchbench import store, wording
 from launchbench.charts import palette
-from launchbench.charts.sheet import WIDE, Chart, Sheet
+from launchbench.charts.sheet import WIDE, Chart, Label, Sheet
 from launchbench.errors import InputError
 from launchbench.model import Environment
 
@@ -58,6 +58,7 @@ def save(chart: Chart, environment: Environment, provenance: Sequence[str], file
     if (more := len(chart.notes) - _MOST_NOTES) > 0:
         sheet.paragraph(f"The dashboard's pages have {more} more of these notes.", size=11)
 
+    sheet.typeset()
     image = io.BytesIO()
     _write(sheet, image, kind, chart.name, dpi=90)
     try:
@@ -68,10 +69,21 @@ def save(chart: Chart, environment: Environment, provenance: Sequence[str], file
 
 @cache
 def _themed(style: str) -> str:
-    style = re.sub("#[0-9a-f]{6}", lambda colour: _VARIABLES.get(colour[0], colour[0]), style)
-    # The page's own font stands in for matplotlib's. Older releases write the shorthand.
-    style = re.sub(r"font: (?:(\d+) )?([\d.]+px)[^;]*", r"font-weight: 0\1; font-size: \2", style)
-    return re.sub(r"font-family: [^;]*;? ?|font-weight: 0; ", "", style).replace(": ", ":")
+    return re.sub("#[0-9a-f]{6}", lambda colour: _VARIABLES.get(colour[0], colour[0]), style).replace(
+        ": ", ":"
+    )
+
+
+def _text(label: Label) -> ElementTree.Element:
+    """The browser sets the words in the page's font, so matplotlib need not measure them, which is slow."""
+    anchor = {"left": "start", "center": "middle", "right": "end"}[label.align]
+    style = f"fill:var(--{label.colour.name});font-size:{label.size}px;text-anchor:{anchor}"
+    text = ElementTree.Element("text", x=f"{label.x:.1f}", y=f"{label.y:.1f}")
+    text.set("style", style + ";font-weight:700" * label.bold)
+    if label.path is not None:
+        text.set("data-path", label.path)
+    text.text = label.text
+    return text
 
 
 def inline(sheet: Sheet, salt: str) -> str:
@@ -91,15 +103,13 @@ def inline(sheet: Sheet, salt: str) -> str:
             elif key == "id" and element.tag == "g":
                 if value in sheet.paths:
                     element.set("data-path", sheet.paths[value])
-            elif not (key == "transform" and value.startswith("rotate(-0 ")):
+            else:
                 element.set(key.rpartition("}")[2], value)
-        element.tail = None
-        if element.tag != "text":
-            element.text = None
+        element.text = element.tail = None
     # Each mark repeats its style.
     for group in figure.iterfind(".//g[use]"):
         for mark in group.iterfind("use"):
             group.set("style", mark.attrib.pop("style", ""))
     svg = ElementTree.Element("svg", {"viewBox": document.attrib["viewBox"], "aria-hidden": "true"})
-    svg.append(figure)
+    svg.extend([figure, *map(_text, sheet.labels)])
     return ElementTree.tostring(svg, encoding="unicode")

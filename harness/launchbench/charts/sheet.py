@@ -25,6 +25,7 @@ NARROW = 340
 LETTER = 0.6
 """The mean width of a letter over its size, in the widest font that is likely."""
 
+Align = Literal["left", "center", "right"]
 Point = tuple[float, float]
 Segment = tuple[float, float, float, float]
 
@@ -41,12 +42,26 @@ class Spot:
     """An index of the track's runs, whose date and commit the page adds."""
 
 
+@dataclass(frozen=True)
+class Label:
+    x: float
+    y: float
+    """Of its baseline."""
+    text: str
+    colour: Colour
+    size: float
+    align: Align
+    bold: bool
+    path: str | None
+
+
 class Sheet:
     def __init__(self, width: int, margin: int = 0) -> None:
         self.width = width
         self.narrow = width < 600
         self.y = 0.0
         """Where the next thing goes."""
+        self.labels: list[Label] = []
         self.spots: list[Spot] = []
         self.paths: dict[str, str] = {}
         """The path that an artist shows, by the artist's gid."""
@@ -73,15 +88,19 @@ class Sheet:
         colour: Colour = MUTED,
         *,
         size: float = 11.5,
-        align: Literal["left", "center", "right"] = "left",
+        align: Align = "left",
         bold: bool = False,
         path: str | None = None,
     ) -> None:
-        """`y` is the middle of the line. A dollar sign starts no formula."""
-        artist = Text(x, y + 0.35 * size, words.label(text), color=colour.light, size=size)
-        artist.set(parse_math=False, usetex=False)
-        artist.set(horizontalalignment=align, fontweight="bold" if bold else "normal")
-        self._add(artist, path)
+        """`y` is the middle of the line."""
+        self.labels.append(Label(x, y + 0.35 * size, words.label(text), colour, size, align, bold, path))
+
+    def typeset(self) -> None:
+        """Put the labels on the figure. A dollar sign starts no formula."""
+        for each in self.labels:
+            text = Text(each.x, each.y, each.text, color=each.colour.light, parse_math=False, usetex=False)
+            text.set(size=each.size, horizontalalignment=each.align, weight="bold" if each.bold else "normal")
+            self._add(text)
 
     def paragraph(self, text: str, colour: Colour = MUTED, *, size: float = 12, bold: bool = False) -> None:
         letters = int(self.width / (size * (0.68 if bold else 0.55)))
