@@ -165,7 +165,6 @@ def test_a_launch_with_other_arguments_is_caught(set_up, baseline, spoil):
         ("event_query", "event_record", "was not recorded"),
         ("ctx_get_device", "stream_query", "got 0, not 1"),
         ("pointer_get_attribute", "pointer_get_attributes", "lacks the `pointers`"),
-        ("tensor_map_encode_im2col", "tensor_map_encode_tiled", "the map is not the case's"),
         ("graph_submit_10", "graph_submit_100", "the graph has 10 nodes"),
     ],
 )
@@ -177,6 +176,13 @@ def test_one_case_does_not_pass_for_another(set_up, baseline, done, claimed, mes
         operation = replace(operation, loop=timers.empty_loop)
     with pytest.raises(BaselineError, match=message):
         verify(baseline, named[claimed].name, operation)
+
+
+def test_a_map_of_another_tensor_is_caught(set_up, baseline):
+    subject, case = set_up("py-ctypes"), "tensormap.tensor_map_encode_tiled"
+    (one,), (other,) = (subject.operations(CASES[case]) for _ in range(2))
+    with pytest.raises(BaselineError, match="the map is not the case's"):
+        verify(baseline, case, replace(one, pointers=other.pointers))
 
 
 def test_a_copy_the_wrong_way_is_caught(set_up, baseline):
