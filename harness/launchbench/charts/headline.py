@@ -68,7 +68,9 @@ def chart(panels: Sequence[Panel]) -> Chart | None:
     found = {line.case: (panel, line) for panel in timed for line in panel.lines if line.marks}
     if not (cases := [found[case] for case in _CASES if case in found]):
         return None
-    caption = "Shorter is better. Each case has a linear scale of its own, with 95% intervals."
+    caption = (
+        "Each case has a linear scale of its own, with 95% intervals. Grey figures are within the noise."
+    )
     if any(panel.baseline == PACKED for panel, _ in cases):
         caption += (
             f" Launches are over {PACKED}, so that a path which packs its arguments does not look free."
