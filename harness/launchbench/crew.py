@@ -18,9 +18,11 @@ from launchbench.worker import Worker
 from launchbench_worker.protocol import Count, Counted, Failed, Job, Measure, Measured, Profile, Ready
 
 _MOST_TIME_OUTS = 3
-_MOST_WORKERS = 32
-_BYTES_A_WORKER = 2 << 30
-"""Of the host's memory and of the GPU's. About twice what the largest worker takes."""
+_MOST_WORKERS = 64
+_BYTES_A_WORKER = 1 << 30
+"""Of the host's memory and of the GPU's. A context takes about half as much."""
+# No case does arithmetic on the host, and these pools' threads would spin while the others start.
+_NO_POOLS = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
 Key = tuple[str, str]
 """A case and a worker's path."""
@@ -50,7 +52,7 @@ Order = Callable[[Task], Measure | Profile]
 
 def room_for_workers(found: Probe) -> int:
     """How many may be alive at once, going by cores, memory and the GPU's compute mode."""
-    limits = [_MOST_WORKERS, 2 * len(os.sched_getaffinity(0)), cpu.available_memory() // _BYTES_A_WORKER]
+    limits = [_MOST_WORKERS, 4 * len(os.sched_getaffinity(0)), cpu.available_memory() // _BYTES_A_WORKER]
     if not found.null_driver:
         state = gpu.read_state(found.facts["pci_bus_id"])
         limits.append((state.free_bytes or 0) // _BYTES_A_WORKER if state.shared else 1)
@@ -91,9 +93,20 @@ class Crew:
     def _start(self, tasks: Sequence[Task], stack: ExitStack) -> list[tuple[Task, Worker]]:
         wave = []
         for task in tasks:
-            job = Job(str(suite.NATIVE_DIR), str(self.scratch), task.path, self.pending(task), self.plugins)
+            job = Job(
+                str(suite.NATIVE_DIR),
+                str(self.scratch),
+                task.path,
+                self.pending(task),
+                self.plugins,
+                null_driver=self.null_driver,
+            )
             started = worker.start(
-                job, null_driver=self.null_driver, timeout=self.timeout, launcher=self.launcher
+                job,
+                null_driver=self.null_driver,
+                timeout=self.timeout,
+                launcher=self.launcher,
+                variables=_NO_POOLS,
             )
             wave.append((task, stack.enter_context(started)))
         # All before any is waited for, since each takes a while to give up its context.
@@ -162,6 +175,8 @@ class Crew:
             if cases and task.path not in asked:
                 process.send(Count(cases))
                 asked[task.path] = cases, process
+            else:
+                process.kill()
         for path, (cases, process) in asked.items():
             for done, case in enumerate(cases, 1):
                 event = process.next_event()

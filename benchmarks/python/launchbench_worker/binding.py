@@ -77,6 +77,8 @@ class Binding:
 
     imports: ClassVar[tuple[str, ...]] = ()
     """The modules whose import is startup.import."""
+    later_imports: ClassVar[tuple[str, ...]] = ()
+    """Slow ones that it imports at first use, which a worker then imports while CUDA starts."""
     startup_steps: ClassVar[tuple[str, ...]] = ()
     """What `startup` yields: some of cu_init, context, library_discovery, compile and first_launch."""
     cache_variable: ClassVar[str | None] = None

@@ -1,11 +1,14 @@
 """A worker's life: read the job, get ready, obey each command, and stop at the first failure."""
 
 import ctypes
+import importlib
 import os
 import resource
 import signal
 import sys
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 from launchbench_worker import counting, plugins, startup
@@ -36,11 +39,24 @@ def _probe(baseline: Baseline) -> Iterator[Event]:
     yield Ready(facts)
 
 
+def _start_cuda(baseline: Baseline, modules: Iterable[str]) -> None:
+    """Import meanwhile, since the driver lets only one process at a time make its context."""
+    with ThreadPoolExecutor(1) as pool:
+        started = pool.submit(baseline.describe, "testbed")
+        for module in modules:
+            with suppress(Exception):  # The path imports it again, where a failure is reported.
+                importlib.import_module(module)
+    started.result()
+    baseline.enter_thread(0)
+
+
 def _serve(job: Job, path: str, commands: Iterable[bytes]) -> Iterator[Event]:
     baseline = Baseline(Path(job.native_dir), Path(job.scratch_dir))
-    baseline.describe("testbed")
+    suite = plugins.load(Path(job.native_dir), job.plugins)
+    kind = suite.bindings.get(path)
+    _start_cuda(baseline, (*kind.imports, *kind.later_imports) if kind and not job.null_driver else ())
     baseline.load_kernels()
-    subject = Subject(path, plugins.load(Path(job.native_dir), job.plugins), baseline)
+    subject = Subject(path, suite, baseline)
     for name in job.cases:
         if subject.get_ready(subject.suite.cases[name]):
             yield Working()

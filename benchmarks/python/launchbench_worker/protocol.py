@@ -42,7 +42,7 @@ class Job:
     """Time this process's start, with `scratch_dir` for its caches, and do nothing else."""
     architecture: str = ""
     null_driver: bool = False
-    """These two are for a startup job, which may not ask the driver."""
+    """These two are for what comes before the driver may be asked."""
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))

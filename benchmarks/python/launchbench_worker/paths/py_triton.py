@@ -75,6 +75,7 @@ class PyTriton(Binding):
         "launch.launch_cluster",
     )
     imports = ("triton",)
+    later_imports = ("torch",)
     startup_steps = ("compile", "first_launch")
     cache_variable = "TRITON_CACHE_DIR"
 
