@@ -25,7 +25,7 @@ class Dot:
 @dataclass(frozen=True)
 class Curve:
     path: str
-    noted: bool
+    mark: str
     dots: list[Dot]
     dashed: bool = False
 
@@ -73,8 +73,8 @@ def _name_ends(sheet: Sheet, curves: Sequence[Curve], xs: Scale, ys: Scale) -> N
     for (y, curve), at in zip(ends, _spread([y for y, _ in ends], 14, ys.end, ys.start), strict=True):
         x = xs.end + 26
         sheet.segments([(xs.end + 7, y, x - 6, at)], RULE, 0.7, path=curve.path)
-        sheet.path_marks([(x, at)], curve.path, hollow=curve.noted, size=6.5)
-        name = words.shorten(curve.path, 17) + "*" * curve.noted
+        sheet.path_marks([(x, at)], curve.path, hollow=bool(curve.mark), size=6.5)
+        name = words.shorten(curve.path, 17) + curve.mark
         sheet.text(x + 8, at, name, INK, size=11, path=curve.path)
 
 
@@ -85,7 +85,7 @@ def _draw_curve(sheet: Sheet, curve: Curve, xs: Scale, ys: Scale) -> None:
     dots = [(xs(dot.x), y, dot) for dot, y in zip(curve.dots, heights, strict=True) if dot.told]
     bars = [(x, ys(dot.y.low), x, ys(dot.y.high)) for x, _, dot in dots if dot.y.low < dot.y.high]
     sheet.segments(bars, colour, 1.3, path=path)
-    sheet.path_marks([(x, y) for x, y, _ in dots], path, hollow=curve.noted, size=6.5)
+    sheet.path_marks([(x, y) for x, y, _ in dots], path, hollow=bool(curve.mark), size=6.5)
     sheet.spots += [Spot(x, y, dot.told, path) for x, y, dot in dots]
 
 

@@ -41,7 +41,7 @@ def _draw_case(
         bar = [(zero, y - 7), (x, y - 7), (x, y + 7), (zero, y + 7)]
         sheet.area(bar, palette.style_of(path).colour, path=path)
         sheet.segments([(low, y, high, y)], INK, 1, path=path)
-        text = words.with_margin(mark.estimate) + " *" * bool(mark.reading.row.note)
+        text = f"{words.with_margin(mark.estimate)} {words.mark(mark.reading.row.note)}".rstrip()
         colour = MUTED if mark.reading.is_noise(mark.estimate) else INK
         sheet.text(max(high, zero) + 7, y, text, colour, path=path)
     sheet.segments([(scale(0), top, scale(0), top + _PITCH * len(paths))], RULE)

@@ -156,5 +156,6 @@ class History:
             "Arrowheads: off the scale.": series.values.min() < ys.low or series.values.max() > ys.high,
         }
         caption = " ".join([f"{what}, a point a run.", *(text for text, shown in marks.items() if shown)])
-        title = words.series(key.case, key.path) + "*" * bool(self.note)
-        return Chart("history", title, caption, self.draw, notes=[f"* {self.note}."] * bool(self.note))
+        mark = words.mark(self.note)
+        title = words.series(words.with_metric(key.case, key.metric), key.path) + mark
+        return Chart("history", title, caption, self.draw, notes=[f"{mark} {self.note}."] * bool(self.note))

@@ -45,6 +45,10 @@ def _rows(*sweeps: Sweep) -> list[Row]:
     return [row for sweep in sweeps for rows in sweep.values() for row in rows.values()]
 
 
+def _mark(path: str, *sweeps: Sweep) -> str:
+    return words.gravest_mark(row for row in _rows(*sweeps) if row.path == path)
+
+
 def _curves(
     sweep: Sweep, place: Callable[[int], float], value: Callable[[Row], Estimate | None], unit: str = "ns"
 ) -> list[Curve]:
@@ -58,8 +62,7 @@ def _curves(
                         " to ".join(words.quantity(end, unit) for end in (estimate.low, estimate.high))
                     )
                 dots[path].append(Dot(place(count), estimate, told))
-    noted = {row.path for row in _rows(sweep) if row.note}
-    return [Curve(path, path in noted, dots[path]) for path in palette.in_order(dots)]
+    return [Curve(path, _mark(path, sweep), dots[path]) for path in palette.in_order(dots)]
 
 
 def _chart(name: str, title: str, caption: str, rows: Sequence[Row], draw: Callable[[Sheet], None]) -> Chart:
@@ -105,7 +108,7 @@ def _tail(row: Row, calls: Distribution) -> Curve:
         name = _PERCENTILES[fraction] if fraction in told else None
         lines = [f"{words.marked(row)}: {words.quantity(time)}", f"{name} of {calls.calls:,} calls", row.case]
         dots.append(Dot(_nines(fraction), exact(time), lines if name else ()))
-    return Curve(row.path, bool(row.note), dots)
+    return Curve(row.path, words.mark(row.note), dots)
 
 
 def latency(newest: Snapshot) -> Chart | None:
@@ -120,7 +123,8 @@ def latency(newest: Snapshot) -> Chart | None:
             rows += [row for row, _ in timed]
     caption = (
         "Single calls, the timer's own cost included. A flat curve is a steady path; a rise at the right is "
-        "its tail. A curve ends where there were too few calls to tell more."
+        "its tail. A curve ends where there were too few calls to tell more. Each path has processes of "
+        "its own, so a small gap between curves is no overhead."
     )
     if not plots:
         return None
@@ -146,13 +150,12 @@ def graphs(newest: Snapshot) -> Chart | None:
                 told = [f"{words.marked(row)}: {words.quantity(each.value)} a kernel", row.case]
                 dots[path].append(Dot(math.log(count), each, [*told, f"{words.quantity(time.value)} in all"]))
         for path, own in dots.items():
-            noted = any(row.note for row in _rows(sweep) if row.path == path)
-            by_path[path].append(Curve(path, noted, own, dashed=sweep is plain))
+            by_path[path].append(Curve(path, _mark(path, sweep), own, dashed=sweep is plain))
     most = max(map(len, by_path.values()), default=0)  # A path with no graphs has nothing to set against.
     ticks = _ticks({*graph, *plain}, math.log)
     plots = [
         Plot(
-            path + "*" * any(c.noted for c in by_path[path]),
+            path + _mark(path, graph, plain),
             by_path[path],
             "kernels",
             ticks,
@@ -175,7 +178,9 @@ def threads(newest: Snapshot) -> Chart | None:
     if not rates:
         return None
     plot = Plot("Launches a second, from all threads", rates, "threads", _ticks(sweep, math.log), "/s", None)
-    caption = "Each thread has a stream of its own."
+    caption = (
+        "A rate is from the driver's time plus the path's overhead. Each thread has a stream of its own."
+    )
     draw = partial(curves.draw, plots=[plot], columns=1, height=280)
     return _chart("threads", "Scaling with threads", caption, _rows(sweep), draw)
 

@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 import matplotlib as mpl
 
 from launchbench import store, wording
-from launchbench.charts import palette
+from launchbench.charts import palette, snapshot
 from launchbench.charts.sheet import WIDE, Chart, Label, Sheet
 from launchbench.errors import InputError
 from launchbench.model import Environment
@@ -53,10 +53,11 @@ def save(chart: Chart, environment: Environment, provenance: Sequence[str], file
     sheet.y += 12
     chart.draw(sheet)
     sheet.y += 8
-    for note in chart.notes[:_MOST_NOTES]:
+    shown, more = snapshot.split_notes(chart.notes, _MOST_NOTES)
+    for note in shown:
         sheet.paragraph(note, size=11)
-    if (more := len(chart.notes) - _MOST_NOTES) > 0:
-        sheet.paragraph(f"The dashboard's pages have {more} more of these notes.", size=11)
+    if more:
+        sheet.paragraph(f"The dashboard's pages have {len(more)} more of these notes.", size=11)
 
     sheet.typeset()
     image = io.BytesIO()

@@ -24,14 +24,14 @@ def _budgets(lines: Sequence[Line]) -> dict[float, list[str]]:
     return {limit: palette.in_order(paths[limit]) for limit in sorted(paths)}
 
 
-def _notes(shown: Sequence[Panel]) -> list[str]:
+def _notes(shown: Sequence[Panel], skipped: Sequence[str] = ()) -> list[str]:
     budgets = [
         f"Dashes: the budget of {words.round_quantity(limit, panel.unit)} for {', '.join(paths)}."
         for panel in shown
         for limit, paths in _budgets(panel.lines).items()
     ]
     rows = (mark.reading.row for panel in shown for line in panel.lines for mark in line.marks)
-    return [*dict.fromkeys(budgets), *snapshot.footnotes(rows)]
+    return [*dict.fromkeys(budgets), *skipped, *snapshot.footnotes(rows)]
 
 
 def _scale(panel: Panel, lines: Sequence[Line], left: float, right: float) -> Scale:
@@ -81,7 +81,7 @@ def _told(panel: Panel, line: Line, mark: Mark) -> list[str]:
         lines.append("cannot be told from nothing")
     if mark.budget is not None:
         lines.append(f"budget {words.round_quantity(mark.budget, row.unit)}")
-    return lines + [f"* {row.note}"] * bool(row.note)
+    return lines + [f"{words.mark(row.note)} {row.note}"] * bool(row.note)
 
 
 def _draw_marks(sheet: Sheet, panel: Panel, scale: Scale, placed: list[tuple[Line, Mark, float]]) -> None:
@@ -164,7 +164,8 @@ def _caption(shown: Sequence[Panel]) -> str:
     return (
         "Lines are 95% intervals. "
         + "Grey is the resolution, within which an overhead is noise. " * any(p.has_control for p in shown)
-        + "Hollow marks (*) make other driver calls than the baseline. " * noted
+        + "Hollow marks do other work than the baseline (†), or add or change a call (*). " * noted
+        + "Startup is timed in fresh processes. " * any(panel.group == "startup" for panel in shown)
         + "Logarithmic away from zero."
     )
 
@@ -200,5 +201,5 @@ def whole_chart(shown: Sequence[Panel], skipped: Sequence[str]) -> Chart:
         _caption(shown),
         draw_all,
         palette.in_order(path for panel in shown for path in panel.paths),
-        [*_notes(shown), *skipped],
+        _notes(shown, skipped),
     )

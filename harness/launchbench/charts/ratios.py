@@ -55,12 +55,13 @@ def _draw(sheet: Sheet, shown: Sequence[tuple[Comparison, float]], notes: Notes)
     for index, (each, ratio) in enumerate(shown):
         text_y, y = top + index * pitch + 11.5, top + (index + 1) * pitch - 11.5
         noted = (each.case, each.path) in notes
-        path = each.path + "*" * noted
+        path = each.path + words.mark(notes.get((each.case, each.path)))
+        case = words.with_metric(each.case, each.metric)
         verdict = palette.VERDICTS[each.verdict]
         if sheet.narrow:
-            sheet.text(6, text_y, words.shorten(f"{each.case} {path}", 44), INK, size=11)
+            sheet.text(6, text_y, words.shorten(f"{case} {path}", 44), INK, size=11)
         else:
-            sheet.text(6, y, words.shorten(each.case, 42 if path else 62), INK, size=12)
+            sheet.text(6, y, words.shorten(case, 42 if path else 62), INK, size=12)
             sheet.text(left - 14, y, words.shorten(path, 18), align="right")
         said = words.percent(ratio) + f" {each.verdict}" * (not sheet.narrow)
         sheet.text(
@@ -71,7 +72,7 @@ def _draw(sheet: Sheet, shown: Sequence[tuple[Comparison, float]], notes: Notes)
                 [(xs(each.low), y, xs(each.high), y)], palette.style_of(each.path).colour, 1.6, path=each.path
             )
         sheet.path_marks([(xs(ratio), y)], each.path, hollow=noted)
-        told = [f"{words.percent(ratio)}, {each.verdict}", words.series(each.case, path), interval(each)]
+        told = [f"{words.percent(ratio)}, {each.verdict}", words.series(case, path), interval(each)]
         sheet.spots.append(Spot(xs(ratio), y, told, each.path))
     sheet.y = top + pitch * len(shown)
 
@@ -89,6 +90,6 @@ def chart(comparisons: Sequence[Comparison], notes: Notes) -> Chart | None:
     )
     caption = "Ratios with 95% intervals, on a logarithmic scale."
     if any(each.paired for each, _ in shown):
-        caption += " A path's ratio is of the driver's time plus its overhead."
+        caption += " A path's ratio is of the whole call: the driver's part plus its overhead."
     stars = footnotes([each for each, _ in shown], notes)
     return Chart("compare", title, caption, partial(_draw, shown=shown, notes=notes), notes=stars)

@@ -1,13 +1,15 @@
 """The newest measurement of each case and path, from runs of one testbed and variant."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from launchbench import wording
+from launchbench import calls, wording
 from launchbench.charts import palette, words
 from launchbench.model import BreakEven, Estimate, Row, Run
 from launchbench_worker.protocol import DRIVER
+
+_MOST_NAMED = 12
 
 
 def _some(cases: Sequence[str]) -> str:
@@ -83,17 +85,31 @@ def of(runs: Sequence[Run]) -> Snapshot:
 
 
 def footnotes(rows: Iterable[Row]) -> list[str]:
-    """Say how the starred paths' driver calls differ from the baseline's, the commonest way first."""
+    """Say how the marked paths differ from the baseline: other work first, then the commonest way."""
     every = list(rows)
-    notes: dict[str, list[Row]] = defaultdict(list)
+    totals = Counter(row.path for row in every)
+    noted: dict[tuple[str, str], list[str]] = defaultdict(list)
     for row in every:
         if row.note:
-            notes[row.note].append(row)
+            noted[row.note, row.path].append(wording.group_and_name(row.case)[1])
+    # Paths share a line only if the note holds for the same cases of each.
+    shared: dict[tuple[str, str], list[str]] = defaultdict(list)
+    weights: Counter[tuple[str, str]] = Counter()
+    for (note, path), names in noted.items():
+        cases = list(dict.fromkeys(names))
+        named = ", ".join(cases) if calls.is_other_work(note) and len(cases) <= _MOST_NAMED else _some(cases)
+        where = "" if len(names) == totals[path] else f" ({named})"
+        shared[note, where].append(path)
+        weights[note, where] += len(names)
     lines = []
-    for note, noted in sorted(notes.items(), key=lambda item: -len(item[1])):
-        paths = palette.in_order(row.path for row in noted)
-        cases = list(dict.fromkeys(wording.group_and_name(row.case)[1] for row in noted))
-        everywhere = len(noted) == sum(row.path in paths for row in every)
-        where = "" if everywhere else f" ({_some(cases)})"
-        lines.append(words.label(f"* {', '.join(map(words.path, paths))}{where}: {note}."))
+    for note, where in sorted(shared, key=lambda key: (not calls.is_other_work(key[0]), -weights[key])):
+        paths = ", ".join(map(words.path, palette.in_order(shared[note, where])))
+        lines.append(words.label(f"{words.mark(note)} {paths}{where}: {note}."))
     return lines
+
+
+def split_notes(notes: Sequence[str], most: int) -> tuple[list[str], list[str]]:
+    """Return the notes to show, which are all those on other work and `most` more, and the rest."""
+    grave = [note for note in notes if note.startswith(words.OTHER_WORK)]
+    others = [note for note in notes if not note.startswith(words.OTHER_WORK)]
+    return grave + others[:most], others[most:]

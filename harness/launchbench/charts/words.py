@@ -2,12 +2,14 @@
 
 import math
 import re
+from collections.abc import Iterable
 
-from launchbench import wording
+from launchbench import calls, wording
 from launchbench.model import Estimate, Row
 
 MINUS = "\N{MINUS SIGN}"
 TIMES = "\N{MULTIPLICATION SIGN}"
+OTHER_WORK = "\N{DAGGER}"
 _PREFIXES = {
     "ns": ((1e9, " s"), (1e6, " ms"), (1e3, " µs"), (1, " ns")),
     "bytes": ((1e9, " GB"), (1e6, " MB"), (1e3, " kB"), (1, " B")),
@@ -59,8 +61,8 @@ def quantity(value: float, unit: str = "ns", sign: str = "") -> str:
 
 
 def round_quantity(value: float, unit: str = "ns") -> str:
-    """For a tick or a budget: no trailing zeros."""
-    return ticks([value], unit)[0]
+    """For a budget: no trailing zeros."""
+    return (ticks([value], unit)[0] + f" {label(unit)}" * (unit not in _PREFIXES)).rstrip()
 
 
 def ticks(values: list[float], unit: str, *, one_prefix: bool = False) -> list[str]:
@@ -123,6 +125,19 @@ def series(case: str, path: str) -> str:
     return label(f"{case} on {path}" if path else case)
 
 
+def with_metric(name: str, metric: str) -> str:
+    return name if metric == "time" else f"{name} ({metric})"
+
+
+def mark(note: str | None) -> str:
+    """A dagger for other work than the baseline's, and a star for added calls or another way to launch."""
+    return OTHER_WORK if calls.is_other_work(note) else "*" * bool(note)
+
+
+def gravest_mark(rows: Iterable[Row]) -> str:
+    marks = {mark(row.note) for row in rows}
+    return OTHER_WORK if OTHER_WORK in marks else "*" * ("*" in marks)
+
+
 def marked(row: Row) -> str:
-    """Return the row's path, with a star if it makes other driver calls than the baseline."""
-    return path(row.path) + "*" * bool(row.note)
+    return path(row.path) + mark(row.note)

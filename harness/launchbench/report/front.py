@@ -72,6 +72,7 @@ def _section(track: TrackFacts) -> Section:
         over=len(over),
         missing=len(missing),
         compared=len(track.compared),
+        unreadable=sum(bool(report.unreadable) for report in track.reports),
         undecided=len(
             {each.page for each in near} | {each.page for c, each in others["inconclusive"] if c.gated}
         ),
@@ -110,6 +111,8 @@ def answer(found: list[Section]) -> tuple[str, str]:
     for name, what in (("slower", "regressed"), ("over", "over budget"), ("missing", "no longer measured")):
         if counts[name]:
             return "bad", f"{words.count(counts[name], 'series', 'series')} {what}"
+    if counts["unreadable"]:
+        return "bad", "The newest run cannot be read"
     if not found:
         return "quiet", "No runs yet"
     if not counts["compared"]:

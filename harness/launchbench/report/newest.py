@@ -70,6 +70,8 @@ def _answers(newest: Snapshot) -> dict[str, str]:
         answers["graphs"] = (
             f"A graph completes sooner from {when}{', depending on the path' * (len(wins) > 1)}."
         )
+        if never := [path for path, point in newest.break_even.items() if point.nodes is None]:
+            answers["graphs"] += f" It never does on {', '.join(never)}."
     if threads := launch.by_threads(newest):
         most = max(threads)
         if rates := _span(threads[most].values(), lambda row: row.per_second, "/s"):

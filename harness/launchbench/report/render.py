@@ -115,6 +115,7 @@ def _templates() -> jinja2.Environment:
         marker=_marker,
         spark=_spark,
         notes_on=_notes_on,
+        split_notes=snapshot.split_notes,
     )
     return templates
 

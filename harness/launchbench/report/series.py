@@ -48,8 +48,8 @@ def write_runs(site: Site, facts: Facts) -> None:
             "testbed": repr(track.testbed.track.testbed),
             "series": [
                 (
-                    e.key.case,
-                    e.key.path + "*" * bool(e.history.note),
+                    words.with_metric(e.key.case, e.key.metric),
+                    e.key.path + words.mark(e.history.note),
                     e.key.unit,
                     e.key.revision,
                     e.key.paired,

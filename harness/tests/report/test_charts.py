@@ -176,7 +176,7 @@ def test_counts_are_called_instructions(make, tmp_path):
 
 def test_a_note_that_holds_for_some_cases_names_them():
     rows = [Row("a.get", "py-cupy", "ok", note="makes no driver call"), Row("a.set", "py-cupy", "ok")]
-    assert snapshot.footnotes(rows) == ["* py-cupy (get): makes no driver call."]
+    assert snapshot.footnotes(rows) == ["† py-cupy (get): makes no driver call."]
 
 
 def test_a_null_driver_chart_and_an_empty_one_say_so(make, tmp_path):

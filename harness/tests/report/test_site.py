@@ -2,6 +2,7 @@ import html
 import json
 import re
 import runpy
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -53,7 +54,7 @@ def test_the_front_page_has_the_verdicts_of_check(nightly, make):
 def test_launch_answers_in_words(nightly):
     page = only(nightly / "site", "launch-test-gpu-gcc-*")
     assert "With 512 arguments a launch takes 5.90 µs on driver, and up to 10.9 µs on py-ctypes." in page
-    assert "A graph completes sooner from 2 kernels" in page
+    assert "A graph completes sooner from 2 kernels. It never does on py-ctypes." in page
     assert "the graph never wins" in page
     assert "With 10 threads the rate is 2.50M/s on driver." in page
     assert "launchbench run --filter threads" in only(nightly / "site", "launch-null-*")
@@ -84,7 +85,7 @@ def test_a_single_run_beside_a_damaged_file(make, tmp_path):
     (store / "2027.json.gz").write_text("{")
     done = make.command("report", "--out", tmp_path / "site", "--store", store, "--json")
     built = json.loads(done.stdout)
-    assert (built["summary"], built["runs"], built["series"]) == ("Nothing to compare yet", 1, 1)
+    assert (built["summary"], built["runs"], built["series"]) == ("The newest run cannot be read", 1, 1)
     assert "2027.json.gz" in built["problems"][0]
     assert "1 file in the store could not be read" in text_of(tmp_path / "site/index.html")
     assert "Not compared" in only(tmp_path / "site", "series-*")
@@ -123,17 +124,25 @@ def test_the_front_page_stays_small_when_everything_regresses(make, tmp_path):
 
 
 def test_only_an_earlier_report_is_replaced(make, tmp_path, monkeypatch):
-    site = make.site(tmp_path, [])
-    (site / "CNAME").write_text("mine")
-    (site / "pages/stale.html").write_text("old")
+    site = make.site(tmp_path, [make.run(1, make.rows("a.b", 10, {}))])
+    (stale,) = site.glob("pages/series-*")
+    shutil.rmtree(tmp_path / "store")
+    (site / "assets/mine").mkdir()
+    mine = [site / name for name in ("CNAME", "pages/about.html", "assets/mine/logo.svg")]
+    for file in mine:
+        file.write_text("mine")
     with monkeypatch.context() as patch:
         patch.setattr(build, "_run", lambda _jobs: Path("/dev/full").write_text("x"))
         with pytest.raises(InputError, match="No space left"):
             make.site(tmp_path, [])
-    assert (site / "pages/stale.html").exists()
+    assert stale.exists()
     make.site(tmp_path, [])
     assert sorted(file.name for file in site.iterdir()) == ["CNAME", "assets", "index.html", "pages"]
-    assert not (site / "pages/stale.html").exists()
+    assert not stale.exists()
+    make.site(tmp_path, [])
+    assert [file.read_text() for file in mine] == ["mine"] * 3
+    with pytest.raises(InputError, match="CNAME is a file"):
+        make.command("report", "--out", mine[0], "--store", tmp_path / "store")
 
     (site / "index.html").write_text("my own page")
     with pytest.raises(InputError, match="not part of an earlier report"):
