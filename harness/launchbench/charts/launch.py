@@ -172,14 +172,26 @@ def graphs(newest: Snapshot) -> Chart | None:
     return _chart("graphs", "A graph against plain launches", caption, shown, draw)
 
 
+def _rate(row: Row) -> Estimate | None:
+    """The run's own rate, with the interval that the overhead's gives it."""
+    if not row.per_second:
+        return None
+    if (added := row.overhead) is None:
+        return exact(row.per_second)
+    # An interval that reaches down to no time at all runs off the scale.
+    low, high = (1e9 / max(1e9 / row.per_second + end - added.value, 1) for end in (added.high, added.low))
+    return Estimate(row.per_second, low, high)
+
+
 def threads(newest: Snapshot) -> Chart | None:
     sweep = by_threads(newest)
-    rates = _curves(sweep, math.log, lambda row: exact(row.per_second) if row.per_second else None, "/s")
+    rates = _curves(sweep, math.log, _rate, "/s")
     if not rates:
         return None
     plot = Plot("Launches a second, from all threads", rates, "threads", _ticks(sweep, math.log), "/s", None)
     caption = (
-        "A rate is from the driver's time plus the path's overhead. Each thread has a stream of its own."
+        "A rate is from the driver's time plus the path's overhead, with that overhead's 95% interval. "
+        "Each thread has a stream of its own."
     )
     draw = partial(curves.draw, plots=[plot], columns=1, height=280)
     return _chart("threads", "Scaling with threads", caption, _rows(sweep), draw)

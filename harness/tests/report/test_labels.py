@@ -7,7 +7,8 @@ import pytest
 
 from launchbench import chart
 from launchbench.charts import launch, snapshot, words
-from launchbench.model import Distribution, Row
+from launchbench.charts.sheet import WIDE, Sheet
+from launchbench.model import Distribution, Estimate, Row
 
 COUNTED = {"unit": "instructions", "metric": "instructions"}
 
@@ -67,6 +68,14 @@ def test_a_chart_of_one_path_names_it(site):
 
 def test_percentiles_stand_beside_the_drivers_from_the_same_processes(site):
     assert re.search(r"9.00 µs</td>\s*<td[^>]*>8.77 µs</td>", page(site, "pages/launch-*"))
+
+
+def test_a_rate_is_the_runs_own_with_its_overheads_interval(make):
+    added = Estimate(1000, 0, 3000)
+    row = Row("threads.threads_2", "culite", "ok", median=9999, overhead=added, per_second=500_000)
+    sheet = Sheet(WIDE)
+    launch.threads(snapshot.of([make.run(1, [row])])).draw(sheet)
+    assert sheet.spots[0].lines == ["culite: 500k/s", row.case, "250k/s to 1.00M/s"]
 
 
 def test_counts_are_never_called_times(site, make):
