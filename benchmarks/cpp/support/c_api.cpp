@@ -146,6 +146,17 @@ LB_API std::int64_t lb_mark() {
   return 0;
 }
 
+/// Does the operation between marks, for each of `counts`, so that nothing of Python is counted.
+LB_API std::int64_t lb_run_marked(const Prepared* prepared, const std::size_t* counts, std::size_t runs) {
+  return attempt([&] {
+    lb_marked();
+    for (const std::size_t count : std::span(counts, runs)) {
+      prepared->operations.front().run(count);
+      lb_marked();
+    }
+  });
+}
+
 LB_API std::int64_t lb_reset_signal() { return attempt(reset_signal); }
 
 LB_API std::int64_t lb_wait_for_signal() { return attempt(wait_for_signal); }

@@ -62,7 +62,7 @@ template <class Handle>
 class Held {
  public:
   template <class Release>
-  Held(Handle handle, Release release)
+  Held(Handle handle, const Release& release)
       : handle_(handle), owner_(nullptr, [handle, release](void*) { release(handle); }) {}
 
   [[nodiscard]] Handle get() const { return handle_; }

@@ -43,7 +43,7 @@ Case& find_case(std::string_view name) {
   throw std::runtime_error("the catalogue has no case " + std::string(name));
 }
 
-const Case& origin_of(const Case& which) { return which.like.empty() ? which : find_case(which.like); }
+const Case& origin_of(const Case& which) { return find_case(which.like.empty() ? which.name : which.like); }
 
 Case& add_path(std::string_view name, const char* path, Make make) {
   Case& which = find_case(name);

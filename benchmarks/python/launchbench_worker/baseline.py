@@ -159,10 +159,11 @@ class Baseline:
         view = memoryview(calls).cast("B").cast("q")
         return lambda: (self._call("lb_time", prepared, calls, count), view)
 
-    def runner(self, prepared: int, count: int) -> Callable[[], object]:
-        """Return what does the operation so many times, with the least of Python around it."""
-        run, arguments = self._library.lb_run, (ctypes.c_size_t(prepared), ctypes.c_size_t(count))
-        return lambda: self.check(run(*arguments))
+    def run(self, prepared: int, count: int) -> None:
+        self._call("lb_run", prepared, count)
+
+    def run_marked(self, prepared: int, counts: Sequence[int]) -> None:
+        self._call("lb_run_marked", prepared, (ctypes.c_size_t * len(counts))(*counts), len(counts))
 
     def reset_signal(self) -> None:
         self._call("lb_reset_signal")

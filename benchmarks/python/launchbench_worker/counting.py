@@ -84,7 +84,7 @@ def as_operation(subject: Subject, case: Case, cleanup: ExitStack) -> Operation:
     if subject.binding is not None:
         return subject.operations(case)[0]
     prepared = baseline.prepare(name, subject.path, cleanup)
-    return Operation(lambda batch: baseline.runner(prepared, len(batch))())
+    return Operation(lambda batch: baseline.run(prepared, len(batch)))
 
 
 def _count(subject: Subject, case: Case, tally: Tally) -> Counted:

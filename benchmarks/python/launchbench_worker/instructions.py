@@ -28,12 +28,19 @@ _LONG_OPERATIONS = 8
 """Of launches with many arguments, and of large graphs."""
 _TRIALS = 3
 
-Runs = Callable[[int], Callable[[], object]]
-"""Gives the function that does an operation so many times."""
+Runs = Callable[[Sequence[int]], None]
+"""Does an operation so many times for each count, with a mark before and after each."""
 
 
-def _python_runs(operation: Operation) -> Runs:
-    return lambda count: partial(operation.loop, timers.make_batch(operation, count))
+def _run_marked(operation: Operation, mark: Callable[[], object], counts: Sequence[int]) -> None:
+    batches, loop = [timers.make_batch(operation, count) for count in counts], operation.loop
+    # Until the interpreter has specialized the loop, which takes some calls of it.
+    for _ in range(8):
+        loop(batches[0][:2])
+    mark()
+    for batch in batches:
+        loop(batch)
+        mark()
 
 
 class Profiler:
@@ -53,28 +60,18 @@ class Profiler:
         if asking.returncode:
             raise RuntimeError("valgrind's vgdb could not start callgrind's counting")
 
-    def _instructions(self, runs: Sequence[Callable[[], object]]) -> list[int]:
-        mark = self._subject.baseline.mark
-        mark()
-        for run in runs:
-            run()
-            mark()
-        totals = []
-        for number in itertools.islice(self._dumps, len(runs) + 1):
-            dump = Path(f"{self._stem}.{number}")
-            totals.append(int(dump.read_bytes().rpartition(b"totals:")[2]))
-            dump.unlink()
-        return totals[1:]
+    def _next_total(self) -> int:
+        dump = Path(f"{self._stem}.{next(self._dumps)}")
+        total = int(dump.read_bytes().rpartition(b"totals:")[2])
+        dump.unlink()
+        return total
 
     def _of_operations(self, runs: Runs, count: int) -> int:
         """N operations against 2N, so that the marks and what a loop does only once drop out."""
-        few, many, two = runs(count), runs(2 * count), runs(2)
-        # Until the interpreter has specialized the loop, which takes some calls of it.
-        for run in (*[two] * 8, many):
-            run()
+        counts = [2 * count, *[count, 2 * count] * _TRIALS]
+        runs(counts)
         self._subject.baseline.drain()
-        totals = self._instructions([few, many] * _TRIALS)
-        self._subject.baseline.drain()
+        _before, _warming, *totals = (self._next_total() for _ in range(len(counts) + 1))
         return statistics.median_low(b - a for a, b in zip(totals[::2], totals[1::2], strict=True))
 
     def profile(self, case: Case) -> Measured:
@@ -85,11 +82,11 @@ class Profiler:
             all_runs: dict[str, Runs] = {}
             for name, path in native_paths(subject, case).items():
                 prepared = baseline.prepare(case.baseline or case.name, path, cleanup)
-                all_runs[name] = partial(baseline.runner, prepared)
+                all_runs[name] = partial(baseline.run_marked, prepared)
             if subject.binding is not None:
                 operations = subject.operations(case)
-                all_runs[subject.path] = _python_runs(operations[0])
-                all_runs[PYTHON_LOOP] = _python_runs(Operation(timers.empty_loop))
+                all_runs[subject.path] = partial(_run_marked, operations[0], baseline.mark)
+                all_runs[PYTHON_LOOP] = partial(_run_marked, Operation(timers.empty_loop), baseline.mark)
             counts = {name: [self._of_operations(runs, count)] for name, runs in all_runs.items()}
         note = operations[0].note if operations else None
         return Measured(case.name, count, counts, argument_of(subject, case, operations), None, {}, note)
