@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from launchbench import index
+from launchbench import index, runfile
 from launchbench.gate import synthetic
 from launchbench.store import Store
 
@@ -34,19 +34,34 @@ def _middle(command: str, store: Path) -> dict[str, float]:
     return {key: sorted(cost[key] for cost in costs)[1] for key in costs[0]}
 
 
-def measure(sizes: list[int]) -> dict[str, Any]:
-    """One store grows through the sizes. Each figure is the median of three fresh processes."""
+def build(folder: Path, sizes: list[int]) -> dict[int, Path]:
+    """Return a store of each size, adding only the runs that it lacks. The smaller ones are links."""
+    whole = folder / f"{max(sizes)}-nights"
+    whole.mkdir(parents=True, exist_ok=True)
+    if len(Store(whole).files()) < max(sizes):
+        for run in synthetic.runs(max(sizes), SERIES):
+            if not (whole / (run.id + runfile.SUFFIX)).exists():
+                Store(whole).add(run)
+    stores, files = {nights: folder / f"{nights}-nights" for nights in sorted(sizes)}, Store(whole).files()
+    for nights, store in stores.items():
+        store.mkdir(exist_ok=True)
+        for file in files[:nights]:
+            if not (link := store / file.name).exists():
+                link.symlink_to(Path("..", whole.name, file.name))
+    return stores
+
+
+def measure(sizes: list[int], keep: Path | None) -> dict[str, Any]:
+    """Each figure is the median of three fresh processes. With `keep`, the stores and indexes stay there."""
     found: dict[str, Any] = {"series": SERIES}
-    with tempfile.TemporaryDirectory() as folder:
-        store = Store(Path(folder))
-        for nights, run in enumerate(synthetic.runs(max(sizes), SERIES), 1):
-            store.add(run)
-            if nights not in sizes:
-                continue
-            costs = found[f"{nights} nights"] = {
-                name: _middle(name, store.folder) for name in ("check", "changes")
-            }
-            if nights == min(sizes) and (file := index.location(store.folder)):
-                file.unlink()
-                costs["check with no index"] = _cost("check", store.folder)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = keep or Path(scratch)
+        os.environ["LAUNCHBENCH_INDEX_DIR"] = str(folder / "indexes")
+        for nights, store in build(folder, sizes).items():
+            costs = found[f"{nights} nights"] = {}
+            if nights == min(sizes) and (file := index.location(store)):
+                file.unlink(missing_ok=True)
+                costs["check with no index"] = _cost("check", store)
+            index.read(store, Store(store).files(), lambda _files: None)
+            costs.update({name: _middle(name, store) for name in ("check", "changes")})
     return found
