@@ -6,6 +6,8 @@ import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
+CHECKOUT = Path(__file__).resolve().parents[2]
+"""launchbench's own, unless it was installed from a wheel."""
 MAIN_BRANCHES = ("main", "master")
 _HASH = re.compile(r"[0-9a-fA-F]{7,64}")
 
@@ -34,6 +36,14 @@ def is_same(commit: str | None, other: str | None) -> bool:
         return False
     short, long = sorted((commit, other), key=len)
     return short == long or (bool(_HASH.fullmatch(short)) and long.lower().startswith(short.lower()))
+
+
+def resolve(folders: Iterable[Path], name: str) -> str:
+    """Return the hash that HEAD, a branch or a tag stands for now. Any other name stays as it is."""
+    for folder in () if _HASH.fullmatch(name) else folders:
+        if found := ask(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}"):
+            return found
+    return name
 
 
 def _known(folder: Path, hashes: list[str]) -> dict[str, str]:

@@ -61,7 +61,10 @@ def _parsed(parse: _Builder) -> _Builder:
 def _list(kind: Any, item: _Builder) -> _Builder:
     def check(value: Any) -> Any:
         if type(value) is not list:
-            raise _refuse(value, ": it takes a list")
+            tables = is_dataclass(kind) and type(value) is dict
+            raise _refuse(
+                value, ": it takes a list" + ", which TOML writes with [[double brackets]]" * tables
+            )
         if kind in (int, float) and set(map(type, value)) <= {kind} and math.isfinite(sum(value)):
             return value
         return [_within(f"[{i}]", item, each) for i, each in enumerate(value)]

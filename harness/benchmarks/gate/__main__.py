@@ -47,7 +47,9 @@ def main() -> None:
     part.set_defaults(measure=lambda given: alarms.recorded(given.folder))
     part = parts.add_parser("scale", help="time and memory")
     part.add_argument("nights", type=int, nargs="*", default=[365, 1825, 3650])
-    part.add_argument("--keep", type=Path, metavar="FOLDER", help="build the stores there once, and reuse them")
+    part.add_argument(
+        "--keep", type=Path, metavar="FOLDER", help="build the stores there once, and reuse them"
+    )
     part.set_defaults(measure=lambda given: scale.measure(given.nights, given.keep))
     given = parser.parse_args()
 

@@ -4,23 +4,46 @@ import importlib
 import pkgutil
 import signal
 import sys
+from typing import Any
 
 import typer
 from rich.text import Text
+from typer.core import TyperGroup
 
 from launchbench import wording
 from launchbench.cli import commands
 from launchbench.cli.common import err
 from launchbench.errors import CommandError, MeasureError
 
+
+class _Commands(TyperGroup):
+    """A command that is named as its file starts without importing the others."""
+
+    def _load(self, wanted: str | None = None) -> None:
+        files = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+        for file in [wanted] if wanted in files else files:
+            found = typer.main.get_group(importlib.import_module(f"{commands.__name__}.{file}").app)
+            self.commands.update(found.commands)
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        self._load()
+        return super().list_commands(ctx)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        for wanted in (cmd_name, None):
+            if cmd_name not in self.commands:
+                self._load(wanted)
+        return super().get_command(ctx, cmd_name)
+
+
 app = typer.Typer(
+    cls=_Commands,
+    callback=lambda: None,  # Typer makes a group only of an app with commands or a callback.
     help="Measure what each layer between your code and the CUDA driver costs.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for _module in pkgutil.iter_modules(commands.__path__):
-    app.add_typer(importlib.import_module(f"{commands.__name__}.{_module.name}").app)
 
 
 def main() -> None:

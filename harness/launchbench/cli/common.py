@@ -8,9 +8,8 @@ import typer
 from rich.console import Console
 from rich.text import Text
 
-from launchbench import imported_table, runfile, table
+from launchbench import runfile
 from launchbench.model import Run
-from launchbench.probe import DriverChoice
 
 out = Console(highlight=False, emoji=False)
 err = Console(highlight=False, emoji=False, stderr=True, soft_wrap=True)
@@ -18,7 +17,6 @@ err = Console(highlight=False, emoji=False, stderr=True, soft_wrap=True)
 DEFAULT_STORE = Path("results")
 StoreOption = Annotated[Path, typer.Option("--store", metavar="DIR", help="The folder of run files.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on stdout.")]
-DriverOption = Annotated[DriverChoice, typer.Option(help="auto uses the null driver where there is no GPU.")]
 FilterOption = Annotated[
     list[str] | None,
     typer.Option(
@@ -41,6 +39,8 @@ def print_json(document: object) -> None:
 
 
 def print_run(run: Run, *, as_json: bool) -> None:
+    from launchbench import imported_table, table  # They load the catalogue, which the gate does not need.
+
     if as_json:
         print_json(runfile.summary(run))
     elif run.source:

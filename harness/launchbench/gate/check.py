@@ -108,6 +108,11 @@ def _check(history: History, track: TrackHistory, position: int, config: Config)
     short_chain = np.append(baseline, position)
     cuts = Cuts(track, chain, config.accept)
     warnings = config.idle_rules([key for each in history.tracks for key in each.keys])
+    warnings += config.idle_exclusions(
+        [other for each in history.tracks for other in each.runs if other.excluded]
+    )
+    if config.repository and not config.resolve(config.repository).is_dir():
+        warnings.append(f"the repository {config.repository} is not a folder, so runs follow their dates")
     rechecks = _stored_rechecks(history, run.id, warnings)
 
     def question(series: Series, trend: _stats.Trend) -> _stats.Question:

@@ -93,7 +93,10 @@ def _comparison(old: Row, new: Row, found: tuple[Verdict, float, float | None], 
     )
     base = _offset(old, key) + before
     low, high = (None, None) if margin is None else (delta - margin, delta + margin)
-    reason = "one value on each side, so the noise is unknown" if margin is None else "too noisy to tell"
+    if verdict == "inconclusive":
+        reason = "one value on each side, so the noise is unknown" if margin is None else "too noisy to tell"
+    else:
+        reason = "one value on each side, but too far apart for noise" if margin is None else None
     return Comparison(
         *key.name,
         key.unit,
@@ -109,7 +112,7 @@ def _comparison(old: Row, new: Row, found: tuple[Verdict, float, float | None], 
         None if low is None else ratio(base, low),
         None if high is None else ratio(base, high),
         threshold=limits.threshold.at(before),
-        reason=reason if verdict == "inconclusive" else None,
+        reason=reason,
     )
 
 

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from launchbench import _stats, git, schema
 from launchbench.errors import InputError
-from launchbench.gate.keys import INSTRUCTIONS, SeriesKey
+from launchbench.gate.keys import INSTRUCTIONS, RunInfo, SeriesKey
 from launchbench.gate.rules import Accept, Budget, Mark, Threshold
 from launchbench_worker.protocol import DRIVER, PACKED
 
@@ -42,6 +42,10 @@ class Config:
         """Take a file's name as relative to the settings."""
         return self.file.parent / name
 
+    def repositories(self) -> list[Path]:
+        """Return the folders in which to look for the runs' commits."""
+        return [self.resolve(self.repository)] if self.repository else [self.file.parent, git.CHECKOUT]
+
     def commit_url(self, commit: str | None) -> str | None:
         if not self.repository_url or not commit:
             return None
@@ -62,21 +66,29 @@ class Config:
         return Limits(_stats.Threshold(relative, absolute), gated)
 
     def budget_of(self, key: SeriesKey) -> float | None:
-        """The driver has no overhead, so a budget holds for its time only where the rule names it."""
-        for rule in reversed(self.budget):
-            if key.path == DRIVER != rule.path:
-                continue
-            if rule.governs(key, rule.overhead) and rule.overhead.suits(key):
-                return rule.overhead.value
-        return None
+        return next((rule.overhead.value for rule in reversed(self.budget) if rule.limits(key)), None)
 
     def idle_rules(self, keys: Sequence[SeriesKey]) -> list[str]:
-        """Warn of what are probably misspelt names."""
-        return [
+        """Warn of what are probably misspelt names, and of budgets that nothing is held to."""
+        tables = (("threshold", self.threshold), ("budget", self.budget), ("accept", self.accept))
+        unmatched = [
             f"{table}[{number}] (case {rule.case}, path {rule.path}) matches no series in the store"
-            for table, rules in (("threshold", self.threshold), ("budget", self.budget))
+            for table, rules in tables
             for number, rule in enumerate(rules)
             if not any(map(rule.covers, keys))
+        ]
+        return unmatched + [
+            f"budget[{number}] (case {rule.case}, path {rule.path}) limits nothing: its unit, path or metric "
+            "does not suit the series that it matches"
+            for number, rule in enumerate(self.budget)
+            if any(map(rule.covers, keys)) and not any(map(rule.limits, keys))
+        ]
+
+    def idle_exclusions(self, runs: Sequence[RunInfo]) -> list[str]:
+        return [
+            f"exclude[{number}] ({mark.run or mark.commit}) matches no run in the store"
+            for number, mark in enumerate(self.exclude)
+            if not any(map(mark.names, runs))
         ]
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from launchbench import _stats, environment, git, index, runfile, schema
+from launchbench import _stats, git, index, runfile, schema
 from launchbench.errors import InputError
 from launchbench.gate.config import Config
 from launchbench.gate.keys import RunInfo, SeriesKey, Track
@@ -148,12 +148,22 @@ class History:
         """Resolve what Store.find does."""
         file = self.store.find(reference)
         runs = (run for track in self.tracks for run in track.runs if run.file == file)
-        return next(runs, None) or self.run(runfile.read(file, samples=False).id)
+        if found := next(runs, None):
+            return found
+        try:
+            run_id = runfile.read(file, samples=False).id
+        except InputError as error:
+            if file in self.bad_files:
+                raise
+            raise InputError(f"{error}. Another tool's file needs `launchbench import` first") from error
+        return self.run(run_id)
+
+    def has_run_of(self, commit: str) -> bool:
+        return any(git.is_same(commit, run.commit) for track in self.tracks for run in track.runs)
 
     def knows(self, commit: str) -> bool:
         """Whether a run has the commit, or descends from it."""
-        same = any(git.is_same(commit, run.commit) for track in self.tracks for run in track.runs)
-        return same or any(track.ancestry.descendants(commit) for track in self.tracks)
+        return self.has_run_of(commit) or any(track.ancestry.descendants(commit) for track in self.tracks)
 
 
 def _describe(entry: index.Entry, config: Config) -> tuple[datetime, RunInfo]:
@@ -192,12 +202,7 @@ def load(store: Store, config: Config, slow: Callable[[int], None] = lambda _fil
             dated[run.id], numbers[run.id] = (date, run), entry.numbers
     runs = [run for _, run in sorted(dated.values(), key=lambda each: (each[0], each[1].id))]
 
-    folders = (
-        [config.resolve(config.repository)]
-        if config.repository
-        else [config.file.parent, environment.CHECKOUT]
-    )
-    ancestry = git.Ancestry(folders, (run.commit for run in runs))
+    ancestry = git.Ancestry(config.repositories(), (run.commit for run in runs))
     ranks = ancestry.ranks()
     by_track = defaultdict(list)
     for run in reversed(runs):

@@ -130,6 +130,14 @@ def heading(report: Report) -> str:
     return f"Run {report.run} against {against}"
 
 
+def _suspect(report: Report) -> str:
+    """A rise that is past its threshold, but not confirmed, must not be taken for a pass."""
+    for each in report.comparisons:
+        if each.gated and each.verdict == "inconclusive" and (each.delta_ns or 0) > (each.threshold or 0):
+            return f" The largest unconfirmed rise is {name(each)}, {levels(each)} ({effect(each)})."
+    return ""
+
+
 def conclusion(report: Report, *, strict: bool) -> str:
     counts = Counter(
         each.verdict if each.gated or each.verdict == "same" else f"{each.verdict} but not gated"
@@ -149,4 +157,6 @@ def conclusion(report: Report, *, strict: bool) -> str:
         outcome = "Nothing to compare"
     else:
         outcome = "Undecided" if code else "No regression found" if report.undecided else "No regression"
-    return ": ".join(filter(None, (outcome, ", ".join(parts)))) + "."
+    return (
+        ": ".join(filter(None, (outcome, ", ".join(parts)))) + "." + ("" if code == 1 else _suspect(report))
+    )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from launchbench import cpu, environment, git, measure, runfile, suite
+from launchbench import git, runfile
 from launchbench.errors import CommandError, MeasureError
 from launchbench.gate import check
 from launchbench.gate.config import Config
@@ -15,7 +15,6 @@ from launchbench.gate.history import History
 from launchbench.gate.keys import RunInfo, Track, causes
 from launchbench.gate.records import Comparison, Report
 from launchbench.model import Run
-from launchbench.probe import DriverChoice
 from launchbench.store import write_atomically
 
 MOST_RECHECKS = 2
@@ -29,6 +28,10 @@ def here(plugins: Sequence[Path], console: Console) -> Measurer:
     """Return the measurer that uses this machine and this build."""
 
     def again(run: RunInfo, suspects: Sequence[Comparison]) -> Run:
+        # Most checks have no suspect, and start sooner without these.
+        from launchbench import cpu, environment, measure, suite
+        from launchbench.probe import DriverChoice
+
         was, settings = run.environment, run.settings
         assert settings
         if was.cpu != cpu.model():

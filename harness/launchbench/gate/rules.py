@@ -10,6 +10,7 @@ from typing import Self
 from launchbench import git
 from launchbench.gate.keys import INSTRUCTIONS, RunInfo, SeriesKey
 from launchbench.gate.records import Comparison, Missing
+from launchbench_worker.protocol import DRIVER
 
 _NANOSECONDS = {"ns": 1, "us": 1e3, "\u00b5s": 1e3, "\u03bcs": 1e3, "ms": 1e6, "s": 1e9}
 _UNITS = (*_NANOSECONDS, INSTRUCTIONS, "bytes")
@@ -99,6 +100,11 @@ class Threshold(Rule):
 @dataclass(frozen=True, kw_only=True)
 class Budget(Rule):
     overhead: Amount
+
+    def limits(self, key: SeriesKey) -> bool:
+        """The driver has no overhead, so a budget holds for its time only where the rule names it."""
+        named = key.path != DRIVER or self.path == DRIVER
+        return named and self.governs(key, self.overhead) and self.overhead.suits(key)
 
 
 @dataclass(frozen=True, kw_only=True)

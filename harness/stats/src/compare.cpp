@@ -9,6 +9,8 @@ namespace {
 
 /// Where the spread is known rather than estimated.
 constexpr double many_degrees = 1000;
+/// Two lone values give no measure of their noise, but even an overloaded machine does not explain this.
+constexpr double evident_factor = 5;
 
 struct Test {
   double delta = 0;
@@ -61,6 +63,13 @@ Test test_of(const Pair& pair) {
   return test;
 }
 
+bool is_evident(const Pair& pair, const Test& test) {
+  const double before = pair.kind.offset + pair.before.value;
+  const double low = std::min(before, before + test.delta);
+  const double high = std::max(before, before + test.delta);
+  return low > 0 && high >= evident_factor * low && std::abs(test.delta) >= test.threshold;
+}
+
 /// Runs differ by more than their processes do. Most rows of a suite have not changed, so the scatter of
 /// their changes shows by how much. The cap keeps many real changes from passing for noise.
 double inflation(std::span<const Pair> pairs, const std::vector<Test>& tests) {
@@ -87,7 +96,10 @@ std::vector<Difference> compare(std::span<const Pair> pairs, double risk) {
   for (std::size_t i = 0; i < tests.size(); ++i) {
     const auto& [delta, spread, threshold] = tests[i];
     Difference& difference = found.emplace_back(Difference{Verdict::inconclusive, delta, std::nullopt});
-    if (!spread) continue;
+    if (!spread) {
+      if (is_evident(pairs[i], tests[i])) difference.verdict = delta > 0 ? Verdict::slower : Verdict::faster;
+      continue;
+    }
     const double error = spread->error * (pairs[i].kind.exact ? 1 : wider);
     const double margin = student_t(0.95, spread->degrees) * error;
     difference.margin = margin;

@@ -41,6 +41,32 @@ std::size_t departure(const std::vector<Segment>& levels, std::size_t from, doub
   return levels[at].begin;
 }
 
+std::optional<Finding> creep(const Question& question, const Scales& scales, const Segment& level) {
+  const Trend& trend = *question.trend;
+  const auto scores = trend.steady();
+  for (const std::size_t nights : {established_nights, std::size_t{2}, std::size_t{1}}) {
+    if (level.size() < nights + 2 || (nights < established_nights && level.begin > question.first)) continue;
+    const Range reference{level.begin, level.begin + nights};
+    const Range window{std::max(reference.end, level.end - std::min(level.end, established_nights)),
+                       level.end};
+    const double base = std::ranges::max(reference.of(scores));
+    const double rise = std::min(Trend::middle(scores, window), scores.back()) - base;
+    // Noise that is heavy-tailed, or correlated by 0.8, stays below this many times its scatter.
+    const double factor = nights > 1 ? 15 : 25;
+    const double least_noise = trend.prior_sigma() / 3;
+    if (rise < factor * least_noise) continue;
+    const double noise = std::max(scatter(Range{reference.end, level.end}.of(scores)), least_noise);
+    Evidence evidence = scales.weigh(reference, window, 1, false);
+    if (std::min(rise, evidence.rise) < std::max(factor * noise, evidence.threshold)) continue;
+    evidence.error =
+        noise * std::sqrt(1.4 / static_cast<double>(nights) + 1.4 / static_cast<double>(window.size()));
+    std::size_t onset = window.begin;
+    while (onset > reference.end && scores[onset - 1] - base >= evidence.threshold / 2) --onset;
+    return Finding{evidence, window.size() == established_nights, Basis::history, onset};
+  }
+  return std::nullopt;
+}
+
 Judgement judge_count(const Question& question) {
   const Trend& trend = *question.trend;
   const auto levels = standing_levels(question);

@@ -1,12 +1,16 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "evidence.hpp"
 #include "launchbench/gate.hpp"
 
 namespace launchbench::stats {
+
+/// A shorter level may be a lucky spell, and is no standard to hold the series to.
+constexpr std::size_t established_nights = 5;
 
 /// A stretch of a series that stands out.
 struct Finding {
@@ -21,6 +25,10 @@ std::vector<Segment> standing_levels(const Question& question);
 
 /// Where the series left the level `from` for good.
 std::size_t departure(const std::vector<Segment>& levels, std::size_t from, double threshold);
+
+/// A rise within the present level. A steady drift passes for noise when levels are fitted, and a series'
+/// first night or two for outliers. So the level's ends are compared by the scatter of neighbours alone.
+std::optional<Finding> creep(const Question& question, const Scales& scales, const Segment& level);
 
 /// Turns scores back into values. `direction` is the one that the finding was weighed in.
 Judgement report(const Trend& trend, const Finding& finding, Verdict verdict, double direction,

@@ -13,8 +13,6 @@ namespace {
 
 /// A step this recent may not have been split off yet, so each such night is tried as its start.
 constexpr std::size_t newest_nights = 16;
-/// A shorter level may be a lucky spell, and is no standard to hold the series to.
-constexpr std::size_t established_nights = 5;
 
 /// The chances below which one series is confirmed, and suspected.
 struct Risks {
@@ -38,6 +36,7 @@ class Trial {
     const auto standing = standing_step();
     // A further step on top of a standing one is the news.
     if (!worse || !worse->confirmed || worse->onset <= levels_.back().begin) keep_stronger(worse, standing);
+    if (!worse) worse = creep(*question_, scales_, levels_.back());
     if (worse && !worse->confirmed && !question_->rechecks.empty() && worse->basis != Basis::two_modes) {
       const Evidence again = scales_.weigh(worse->evidence.reference, worse->evidence.window, 1, true);
       worse = {again, !again.refuted && is_beyond(again), Basis::recheck, worse->onset};

@@ -15,6 +15,10 @@ def plain(*values, case="a"):
         ([100, 100.1, 100.2], [101, 101.1, 101.2], "same", 101.1 / 100.1),
         ([70, 100, 130], [90, 120, 150], "inconclusive", 1.2),
         ([900], [1100], "inconclusive", 11 / 9),
+        ([900], [3600], "inconclusive", 4),
+        ([100], [10000], "slower", 100),
+        ([10000], [100], "faster", 0.01),
+        ([0], [1], "inconclusive", None),
         ([99, 100, 100, 101], [200], "slower", 2),
         ([0, 0], [0, 0], "same", 1),
         ([0, 0], [5, 5], "slower", None),
@@ -27,6 +31,13 @@ def test_a_verdict_needs_both_size_and_evidence(nights, before, after, verdict, 
     (found,) = nights.json("compare", "latest~1", "latest", code=code)["comparisons"]
     assert (found["verdict"], found["ratio"]) == (verdict, pytest.approx(ratio))
     assert "nan" not in nights("compare", "latest~1", "latest", code=code).lower()
+
+
+def test_the_conclusion_names_the_largest_unconfirmed_rise(nights):
+    nights.add(plain(100), plain(100, case="b"), plain(100, case="c"))
+    nights.add(plain(110), plain(150, case="b"), plain(25, case="c"))
+    heading = nights("compare", "latest~1", "latest", "--markdown", "-").splitlines()[0]
+    assert heading.endswith(r"The largest unconfirmed rise is b, 100 -\> 150 ns (+50.0%).")
 
 
 @pytest.mark.parametrize(("others", "verdict"), [(0, "slower"), (300, "inconclusive")])

@@ -63,6 +63,7 @@ def accept_command(
     if past.tracks and not any(wanted.covers(key) for track in past.tracks for key in track.keys):
         raise InputError(f"no series in {store} has the case {case!r} and the path {path!r}")
     if commit:
+        commit = commit if past.has_run_of(commit) else git.resolve(settings.repositories(), commit)
         if not past.knows(commit):
             warn(f"no stored run has the commit {commit} yet")
         marks = [Accept(case=case, path=path, commit=commit, reason=reason)]
@@ -92,7 +93,8 @@ def exclude_command(
     past = gating.load_history(store, settings)
     marks = [Mark(run=past.find(reference).id, reason=reason) for reference in references or []]
     if commit:
-        if not any(git.is_same(commit, run.commit) for track in past.tracks for run in track.runs):
+        commit = commit if past.has_run_of(commit) else git.resolve(settings.repositories(), commit)
+        if not past.has_run_of(commit):
             raise InputError(f"no run in {store} has the commit {commit}; a hash needs 7 digits or more")
         marks.append(Mark(commit=commit, reason=reason))
     _record(settings, "exclude", marks, as_json)

@@ -8,7 +8,6 @@ import typer
 from launchbench import doctor, explain, listing, measure, suite
 from launchbench.cli.common import (
     DEFAULT_STORE,
-    DriverOption,
     FilterOption,
     JsonOption,
     PathsOption,
@@ -18,6 +17,7 @@ from launchbench.cli.common import (
     out,
     print_json,
 )
+from launchbench.cli.measuring import DriverOption
 from launchbench.errors import MeasureError
 from launchbench.probe import DriverChoice
 

@@ -11,7 +11,6 @@ from rich.text import Text
 from launchbench import cpu, measure, runner, suite
 from launchbench.cli.common import (
     DEFAULT_STORE,
-    DriverOption,
     FilterOption,
     JsonOption,
     PathsOption,
@@ -21,6 +20,7 @@ from launchbench.cli.common import (
     print_run,
     save_chart,
 )
+from launchbench.cli.measuring import DriverOption
 from launchbench.errors import InputError, MeasureError
 from launchbench.model import Run
 from launchbench.probe import DriverChoice
