@@ -81,10 +81,17 @@ def _dictionary(item: _Builder) -> _Builder:
     return check
 
 
+def _plain_types(kind: Any) -> set[Any]:
+    """Return the types whose values fit `kind` with no closer look. Most fields of a run have such values."""
+    choices = get_args(kind) if get_origin(kind) in (UnionType, Union) else (kind,)
+    return {each for each in choices if each in (str, int, bool, NoneType)}
+
+
 def _record(kind: Any, strict: bool) -> _Builder:
     hints = get_type_hints(kind)
     known = [field for field in fields(kind) if not field.metadata.get("internal")]
     builders = {field.name: _builder(hints[field.name], strict) for field in known}
+    as_given = {field.name: _plain_types(hints[field.name]) for field in known}
     needed = [field.name for field in known if field.default is MISSING and field.default_factory is MISSING]
 
     def check(value: Any) -> Any:
@@ -92,7 +99,9 @@ def _record(kind: Any, strict: bool) -> _Builder:
             raise _refuse(value)
         given = {}
         for name, each in value.items():
-            if builder := builders.get(name):
+            if type(each) in as_given.get(name, ()):
+                given[name] = each
+            elif builder := builders.get(name):
                 try:
                     given[name] = builder(each)
                 except _MisfitError as misfit:

@@ -1,5 +1,6 @@
 """The command line. Each file in commands/ has an `app`, whose commands parse, call and print."""
 
+import gc
 import importlib
 import pkgutil
 import signal
@@ -47,6 +48,8 @@ app = typer.Typer(
 
 
 def main() -> None:
+    # Imports and histories make many objects and little garbage, which the default would search too often.
+    gc.set_threshold(200_000)
     # These unwind as Ctrl-C does, which ends the worker and removes partial files.
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
@@ -56,3 +59,5 @@ def main() -> None:
     except (CommandError, OSError) as error:
         err.print(Text.assemble(("error: ", "bold red"), wording.printable(str(error))))
         sys.exit(error.exit_code if isinstance(error, CommandError) else MeasureError.exit_code)
+    finally:
+        gc.freeze()  # Nor need the interpreter search them as it exits.
