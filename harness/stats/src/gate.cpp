@@ -37,6 +37,8 @@ class Trial {
     // A further step on top of a standing one is the news.
     if (!worse || !worse->confirmed || worse->onset <= levels_.back().begin) keep_stronger(worse, standing);
     if (!worse) worse = creep(*question_, scales_, levels_.back());
+    const Finding plain = newest_night();
+    if (!worse && is_glaring(plain.evidence)) worse = plain;
     if (worse && !worse->confirmed && !question_->rechecks.empty() && worse->basis != Basis::two_modes) {
       const Evidence again = scales_.weigh(worse->evidence.reference, worse->evidence.window, 1, true);
       worse = {again, !again.refuted && is_beyond(again), Basis::recheck, worse->onset};
@@ -49,13 +51,24 @@ class Trial {
       return report(trend, *better, better->confirmed ? Verdict::faster : Verdict::inconclusive, -1,
                     degrees_);
     }
-    const std::size_t last = trend.size() - 1;
-    const Range reference{std::min(levels_.back().begin, last - 1), last};
-    const Evidence plain = scales_.weigh(reference, {last, last + 1}, 1, false);
-    return report(trend, {plain, false, Basis::history, last}, Verdict::same, 1, degrees_);
+    return report(trend, plain, Verdict::same, 1, degrees_);
   }
 
  private:
+  [[nodiscard]] Finding newest_night() const {
+    const std::size_t last = question_->trend->size() - 1;
+    const Range reference{std::min(levels_.back().begin, last - 1), last};
+    return {scales_.weigh(reference, {last, last + 1}, 1, false), false, Basis::history, last};
+  }
+
+  /// A short history that went up and down passes for very noisy. That is no ground to call any rise `same`.
+  [[nodiscard]] bool is_glaring(const Evidence& evidence) const {
+    const Trend& trend = *question_->trend;
+    const double before = trend.level(evidence.reference);
+    const double bar = std::max(10 * question_->threshold.at(before), std::abs(before) / 2);
+    return trend.delta(before, evidence.rise) > bar;
+  }
+
   /// The start of a window is chosen to fit the data, which is like trying several.
   static double searches(const Evidence& evidence) {
     return std::min(static_cast<double>(evidence.window.size()), 30.0);

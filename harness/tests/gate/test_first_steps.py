@@ -24,6 +24,11 @@ def test_a_regression_after_the_first_runs_never_passes(nights, before):
         assert verdict == ("slower" if confirmed else "inconclusive")
 
 
+def test_a_large_rise_is_not_the_same_however_noisy_the_history(nights):
+    add(nights, 363, 349, 344, 1481, 1509, 256, 1395, 860)
+    assert nights.verdict() == "inconclusive"
+
+
 @pytest.mark.parametrize("slope", [1, 10])
 def test_a_steady_drift_fails_until_it_is_accepted(nights, slope):
     add(nights, *(100 + slope * night for night in range(40)))
