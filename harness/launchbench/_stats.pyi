@@ -1,4 +1,4 @@
-"""The headers in harness/stats/include describe these."""
+# The headers in harness/stats/include describe these.
 
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
@@ -10,8 +10,8 @@ _Verdict: TypeAlias = Literal["slower", "faster", "same", "inconclusive"]
 def median(values: Sequence[float], /) -> float: ...
 def mean_interval(values: Sequence[float], /) -> tuple[float, float, float]: ...
 def student_t(confidence: float, degrees: float, /) -> float: ...
-def spread(values: Sequence[float], of_mean: bool, /) -> tuple[float, float]:
-    """Return the standard error of the mean or the median, and its degrees of freedom."""
+# Return the standard error of the mean or the median, and its degrees of freedom.
+def spread(values: Sequence[float], of_mean: bool, /) -> tuple[float, float]: ...
 
 class Kind:
     def __init__(self, offset: float, exact: bool) -> None: ...
@@ -22,8 +22,8 @@ class Threshold:
 
 class Trend:
     def __init__(self, values: ArrayLike, errors: ArrayLike, speeds: ArrayLike, kind: Kind, /) -> None: ...
-    def levels(self) -> list[tuple[int, int, float, float, bool]]:
-        """Return each level's begin, end and value, its unexplained change, and whether that was gradual."""
+    # Return each level's begin, end and value, its unexplained change, and whether that was gradual.
+    def levels(self) -> list[tuple[int, int, float, float, bool]]: ...
 
 class Recheck:
     def __init__(self, value: float, speed: float, /) -> None: ...
@@ -54,5 +54,5 @@ class Side:
 class Pair:
     def __init__(self, before: Side, after: Side, kind: Kind, threshold: Threshold, /) -> None: ...
 
-def compare(pairs: Sequence[Pair], risk: float, /) -> list[tuple[_Verdict, float, float | None]]:
-    """Return each pair's verdict, change, and half the width of its interval."""
+# Return each pair's verdict, change, and half the width of its interval.
+def compare(pairs: Sequence[Pair], risk: float, /) -> list[tuple[_Verdict, float, float | None]]: ...

@@ -63,11 +63,12 @@ Test test_of(const Pair& pair) {
   return test;
 }
 
-bool is_evident(const Pair& pair, const Test& test) {
+Verdict of_lone_values(const Pair& pair, const Test& test) {
   const double before = pair.kind.offset + pair.before.value;
   const double low = std::min(before, before + test.delta);
   const double high = std::max(before, before + test.delta);
-  return low > 0 && high >= evident_factor * low && std::abs(test.delta) >= test.threshold;
+  if (low <= 0 || high < evident_factor * low || high - low < test.threshold) return Verdict::inconclusive;
+  return test.delta > 0 ? Verdict::slower : Verdict::faster;
 }
 
 /// Runs differ by more than their processes do. Most rows of a suite have not changed, so the scatter of
@@ -97,7 +98,7 @@ std::vector<Difference> compare(std::span<const Pair> pairs, double risk) {
     const auto& [delta, spread, threshold] = tests[i];
     Difference& difference = found.emplace_back(Difference{Verdict::inconclusive, delta, std::nullopt});
     if (!spread) {
-      if (is_evident(pairs[i], tests[i])) difference.verdict = delta > 0 ? Verdict::slower : Verdict::faster;
+      difference.verdict = of_lone_values(pairs[i], tests[i]);
       continue;
     }
     const double error = spread->error * (pairs[i].kind.exact ? 1 : wider);
