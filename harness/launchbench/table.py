@@ -133,9 +133,7 @@ def _footnotes(run: Run) -> Iterator[Text]:
     yield line("resolution: driver against a copy of itself. Smaller overheads are noise.")
     yield line("An empty cell: the path does not have the case.")
     if len(notes) > _MOST_NOTES:
-        yield line(
-            "* adds driver calls, or launches in another way or a kernel of its own; `launchbench explain CASE` says how."
-        )
+        yield line("* adds driver calls, or launches differently; `launchbench explain CASE` says how.")
     else:
         yield from (line(f"* {', '.join(paths)}: {note}.") for note, paths in notes.items())
     for row in run.results:
