@@ -91,7 +91,7 @@ class Runner:
             return 0
         now = time.monotonic()
         # The planned ones shrink to fit. Further ones must fit as they are.
-        each = (now - self._begun) / done * (0.5 if done < self._planned else 1)
+        each = (now - self._begun) / done * (0.75 if done < self._planned else 1)
         to_next_look = USUAL_PROCESSES - done % USUAL_PROCESSES
         return min(to_next_look, int((self._budget.deadline - now) / each), MOST_PROCESSES - done)
 

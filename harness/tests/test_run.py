@@ -65,7 +65,7 @@ def test_rows_that_differ_are_marked_and_latency_has_its_tail(quick_run):
     assert rows["launch.launch_16_args", "py-ctypes"]["note"] == "passes one packed buffer"
     assert rows["launch.launch_empty_kernel", "py-ctypes"]["note"] is None
     tail = rows["latency.submit", "py-ctypes"]["distribution"]
-    assert 0 < tail["timer"] <= tail["p50"] <= tail["p99"]
+    assert 0 < tail["timer"] <= tail["p50"] <= tail["p99"] <= tail["p999"]
     assert rows["threads.threads_1", "driver"]["per_second"] > 0
     assert len(re.findall(r"^py-culite\* +[\d,]+ ", quick_run[0]("show").stdout, re.MULTILINE)) >= 1
 

@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -26,6 +27,8 @@ from launchbench_worker.protocol import (
 )
 from launchbench_worker.subject import Subject
 
+_LEAST_CALLS = 1024
+"""Of a latency case in one process, so that five processes can tell its p99.9."""
 _LONGEST_BATCH = 2_000_000
 """Nanoseconds. A slower Python path takes a smaller batch."""
 
@@ -107,6 +110,13 @@ class Measurer:
             except Unsupported as reason:
                 yield Failed("skipped", str(reason))
 
+    def _sampling_of(self, case: Case) -> Sampling:
+        if not case.name.startswith("latency."):
+            return self._sampling
+        return replace(
+            self._sampling, least_rounds=max(self._sampling.least_rounds, _LEAST_CALLS // case.batch)
+        )
+
     def _is_precise(self, case: Case, batch: int, samples: sampler.Samples) -> bool:
         own = [
             time / batch for time in samples[CONTROL if self._subject.path == DRIVER else self._subject.path]
@@ -140,7 +150,7 @@ class Measurer:
             )
             samples, calls = sampler.sample(
                 all_timers,
-                self._sampling,
+                self._sampling_of(case),
                 deadline,
                 self._shuffler,
                 # A tail needs every call that there is time for.

@@ -74,7 +74,7 @@ def sample(
     with no_collection():
         take_round()
         if time.monotonic() - begun > _SLOW_ROUND_SECONDS:
-            least = 1 + least // 4
+            least = least if calls else 1 + least // 4
         else:
             for _ in range(WARM_UP_ROUNDS - 1):
                 if time.monotonic() - begun < _WARM_UP_SECONDS:
