@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from launchbench import cpu, git, gpu, noise, privacy, suite
+from launchbench.git import CHECKOUT
 from launchbench.model import Environment
 from launchbench.probe import Probe
 
-CHECKOUT = Path(__file__).resolve().parents[2]
 _BUILT_FROM = {".cpp", ".hpp", ".inc", ".cu", ".json", ".cmake", ".txt"}
 _STALE = "the sources have changed since the build, so this is not that commit: run scripts/setup"
 # Each service's names for the commit, the pull request's number and the branch.

@@ -36,7 +36,7 @@ from launchbench_worker.protocol import Failed
 DEFAULT_TIMEOUT = 120.0
 PRECISION = 0.05
 SECONDS_A_TABLE = 220.0
-QUICK_SECONDS = 25.0
+QUICK_SECONDS = 18.0
 
 _LEFT_OUT = Failed("skipped", "--quick leaves the startup cases out, unless --filter chooses them")
 

@@ -93,6 +93,7 @@ def _comparison(old: Row, new: Row, found: tuple[Verdict, float, float | None], 
     )
     base = _offset(old, key) + before
     low, high = (None, None) if margin is None else (delta - margin, delta + margin)
+    reason: str | None
     if verdict == "inconclusive":
         reason = "one value on each side, so the noise is unknown" if margin is None else "too noisy to tell"
     else:
