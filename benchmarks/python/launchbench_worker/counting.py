@@ -89,11 +89,11 @@ def as_operation(subject: Subject, case: Case, cleanup: ExitStack) -> Operation:
 
 def _count(subject: Subject, case: Case, tally: Tally) -> Counted:
     """N operations against 2N, so that what a loop does only once drops out."""
-    few = _OPERATIONS if case.batch >= _OPERATIONS else 2
+    few = _OPERATIONS if case.batch >= _OPERATIONS else min(case.batch, 2)
     with ExitStack() as cleanup:
         operation = as_operation(subject, case, cleanup)
         tallies = []
-        for times in (2, few, 2 * few):
+        for times in (min(few, 2), few, 2 * few):
             tally()
             operation.loop(timers.make_batch(operation, times))
             tallies.append(tally())
