@@ -31,6 +31,7 @@ def launcher(scratch: Path) -> list[str]:
         "-q",
         "--tool=callgrind",
         "--instr-atstart=no",
+        "--compress-strings=no",
         f"--vgdb-prefix={scratch}/{PIPES}",
         f"--dump-before={MARK}",
         f"--callgrind-out-file={out}/{DUMP}",
@@ -58,7 +59,6 @@ def measure(crew: Crew, selection: Selection, processes: int | None, progress: P
     tasks = [Task(*each) for _ in range(rounds) for each in selection.plan().items()]
     turns = iter(range(len(tasks)))
 
-    # The cases keep their order, since the state of the heap shows in the counts.
     def order(task: Task) -> Profile:
         progress(f"counting on {task.path}", next(turns, len(tasks)) / len(tasks))
         return Profile(list(task.cases))

@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+from launchbench_worker import callgrind
+
 PLUGIN = """
 from launchbench_worker.api import *
 class Spin(Binding):
@@ -35,3 +37,36 @@ def test_counts_repeat_and_show_two_percent_more_work(cli, tmp_path, on_gpu):
 def test_a_missing_valgrind_is_named(cli, tmp_path):
     cli.variables["PATH"] = str(tmp_path)
     assert "needs valgrind" in cli("run", "--metric", "instructions", code=3).stderr
+
+
+def dump(in_driver, in_malloc):
+    """A binding that spends 7 itself, calls the driver twice and allocates once. The driver allocates too."""
+    return f"""events: Ir
+ob=/lib/binding.so
+fn=launch
+0 7
+cob=/null/libcuda.so.1
+cfn=cuMemAlloc_v2
+calls=2 0
+0 {in_driver + in_malloc}
+cob=/lib/libc.so.6
+cfn=malloc
+calls=1 0
++3 {in_malloc}
+
+ob=/null/libcuda.so.1
+fn=cuMemAlloc_v2
+0 {in_driver}
+cob=/lib/libc.so.6
+cfn=malloc
+calls=2 0
+* {in_malloc}
+
+totals: {7 + in_driver + 2 * in_malloc}
+""".encode()
+
+
+@pytest.mark.parametrize(("in_driver", "in_malloc"), [(300, 45), (2900, 1700)])
+def test_the_state_of_the_heap_does_not_show_in_a_count(in_driver, in_malloc):
+    expected = 7 + 2 * callgrind.DRIVER_CALL + callgrind.ALLOCATOR_CALL
+    assert callgrind.instructions(dump(in_driver, in_malloc)) == expected

@@ -5,14 +5,13 @@ callgrind writes a numbered file of the counts so far whenever MARK is entered.
 
 import itertools
 import os
-import statistics
 import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from launchbench_worker import sampler, timers
+from launchbench_worker import callgrind, sampler, timers
 from launchbench_worker.baseline import Unsupported
 from launchbench_worker.binding import Operation
 from launchbench_worker.catalogue import Case
@@ -26,7 +25,6 @@ PIPES = "vgdb"
 _OPERATIONS = 64
 _LONG_OPERATIONS = 8
 """Of launches with many arguments, and of large graphs."""
-_TRIALS = 3
 
 Runs = Callable[[Sequence[int]], None]
 """Does an operation so many times for each count, with a mark before and after each."""
@@ -60,19 +58,16 @@ class Profiler:
         if asking.returncode:
             raise RuntimeError("valgrind's vgdb could not start callgrind's counting")
 
-    def _next_total(self) -> int:
-        dump = Path(f"{self._stem}.{next(self._dumps)}")
-        total = int(dump.read_bytes().rpartition(b"totals:")[2])
-        dump.unlink()
-        return total
-
     def _of_operations(self, runs: Runs, count: int) -> int:
         """N operations against 2N, so that the marks and what a loop does only once drop out."""
-        counts = [2 * count, *[count, 2 * count] * _TRIALS]
+        counts = [2 * count, count, count, 2 * count]
         runs(counts)
         self._subject.baseline.drain()
-        _before, _warming, *totals = (self._next_total() for _ in range(len(counts) + 1))
-        return statistics.median_low(b - a for a, b in zip(totals[::2], totals[1::2], strict=True))
+        dumps = [Path(f"{self._stem}.{number}") for number in itertools.islice(self._dumps, len(counts) + 1)]
+        few, many = (callgrind.instructions(dump.read_bytes()) for dump in dumps[-2:])
+        for dump in dumps:
+            dump.unlink()
+        return many - few
 
     def profile(self, case: Case) -> Measured:
         subject, baseline = self._subject, self._subject.baseline
