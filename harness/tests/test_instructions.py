@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from launchbench_worker import callgrind
+from launchbench_worker import callgrind, timers
+from launchbench_worker.binding import Operation
 
 PLUGIN = """
 from launchbench_worker.api import *
@@ -70,3 +71,10 @@ totals: {7 + in_driver + 2 * in_malloc}
 def test_the_state_of_the_heap_does_not_show_in_a_count(in_driver, in_malloc):
     expected = 7 + 2 * callgrind.DRIVER_CALL + callgrind.ALLOCATOR_CALL
     assert callgrind.instructions(dump(in_driver, in_malloc)) == expected
+
+
+def test_no_timing_chooses_the_spelling_that_is_counted(monkeypatch):
+    monkeypatch.setattr(timers, "_choice_is_fixed", False)
+    timers.fix_choice()
+    spellings = [Operation(pytest.fail), Operation(pytest.fail)]
+    assert timers.fastest(spellings, pytest.fail) is spellings[0]
