@@ -31,7 +31,7 @@ def launchbench(values: Values) -> list[int]:
     """What `changes` lists."""
     readings = np.tile(Reading(0, 0, 0), (len(values), 1))
     readings[:, 0] = values
-    (model,) = _stats.model_together([_stats.Trend(readings, _stats.Kind(0, False), [])], [_THRESHOLD])
+    (model,) = _stats.model_together([_stats.Trend(readings, _stats.Kind(0, False), [])], [_THRESHOLD], 1)
     return [begin for begin, _, _, listed, gradual in model.levels() if listed and not gradual]
 
 

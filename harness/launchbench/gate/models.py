@@ -72,7 +72,9 @@ def of_series(
 
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
         trends = list(pool.map(trend, every))
-    models = _stats.model_together(trends, [config.limits(series.key).threshold for series in every])
+    limits = [config.limits(series.key) for series in every]
+    gated = sum(each.gated for each in limits)
+    models = _stats.model_together(trends, [each.threshold for each in limits], gated)
     return {series.key: (series, model) for series, model in zip(every, models, strict=True)}
 
 

@@ -132,9 +132,9 @@ void bind_gate(py::module_& scope) {
       .def("habits", &stats::Model::habits)
       .def("judge", &stats::judge);
   scope.def("model_together", [](const std::vector<std::shared_ptr<stats::Trend>>& trends,
-                                 const std::vector<stats::Threshold>& thresholds) {
+                                 const std::vector<stats::Threshold>& thresholds, std::size_t gated) {
     const std::vector<std::shared_ptr<const stats::Trend>> fixed(trends.begin(), trends.end());
-    return stats::model_together(fixed, thresholds);
+    return stats::model_together(fixed, thresholds, gated);
   });
 }
 

@@ -174,7 +174,7 @@ std::optional<Habits> Model::habits(bool with_yardstick) const {
 }
 
 std::vector<Model> model_together(std::span<const std::shared_ptr<const Trend>> trends,
-                                  std::span<const Threshold> thresholds) {
+                                  std::span<const Threshold> thresholds, std::size_t gated) {
   if (trends.size() != thresholds.size()) throw std::invalid_argument("each series needs one threshold");
   std::vector<const Trend*> all;
   all.reserve(trends.size());
@@ -183,7 +183,7 @@ std::vector<Model> model_together(std::span<const std::shared_ptr<const Trend>> 
   std::vector<Model> models;
   models.reserve(trends.size());
   for (std::size_t i = 0; i < trends.size(); ++i)
-    models.emplace_back(trends[i], thresholds[i], suite, trends.size());
+    models.emplace_back(trends[i], thresholds[i], suite, std::max<std::size_t>(gated, 1));
   return models;
 }
 

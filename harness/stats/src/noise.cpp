@@ -22,6 +22,15 @@ constexpr std::size_t least_series = 5;
 /// neighbours.
 constexpr double least_spread = 1.1;
 constexpr double most_spread = 10;
+/// A spread is so rough an estimate that it takes this many runs to count as much as what was expected.
+constexpr double runs_to_tell_spread = 40;
+
+/// Moves an expected spread towards one that so many runs showed. Ratios are averaged as logarithms.
+double blend(double expected, double seen, std::size_t runs) {
+  const double weight = static_cast<double>(runs) / (static_cast<double>(runs) + runs_to_tell_spread);
+  const double ratio = std::clamp(seen, 1 / most_spread, most_spread) / expected;
+  return std::clamp(expected * std::pow(ratio, weight), least_spread, most_spread);
+}
 
 /// The runs that a noise is estimated from.
 struct Sample {
@@ -130,11 +139,8 @@ RunNoise without_tail(const Sample& sample, const SuiteNoise& suite) {
   RunNoise noise{.degrees = degrees + trust, .usual_error = sample.usual_error, .level = sample.usual};
   noise.sigma = std::sqrt((degrees * variance + trust * prior * prior) / noise.degrees);
   noise.degrees = std::max(noise.degrees, 1.0);
-  // A series' own spread is so rough an estimate that it takes 40 runs to count as much as the suite's.
-  const auto runs = static_cast<double>(sample.scores.size());
   const double own = spread_of(sample, noise.sigma * noise.sigma).value_or(suite.spread);
-  const double spread = std::lerp(suite.spread, std::min(own, most_spread), runs / (runs + 40));
-  noise.wander = noise.sigma * std::sqrt(std::clamp(spread, least_spread, most_spread) - 1);
+  noise.wander = noise.sigma * std::sqrt(blend(suite.spread, own, sample.scores.size()) - 1);
   noise.wander_runs = 2 * static_cast<double>(sample.lag());
   return noise;
 }
@@ -160,7 +166,8 @@ double RunNoise::variance(double error, double weight) const {
   // A run's own error is itself noisy, so it counts only as far as it is unusually large.
   const double unusual = std::max(error * error - std::pow(1.5 * usual_error, 2), 0.0);
   // Rechecks share their run's conditions. Those are taken to cause at least a fifth of the variance.
-  const double shared = std::max(sigma * sigma - usual_error * usual_error, sigma * sigma / 5);
+  const double unexplained = sigma * sigma - std::pow(error_shortfall * usual_error, 2);
+  const double shared = std::max(lasting * unexplained, sigma * sigma / 5);
   return shared + (sigma * sigma - shared + unusual) / weight;
 }
 
@@ -169,6 +176,7 @@ SuiteNoise suite_noise(std::span<const Trend* const> trends) {
   std::vector<double> ratios;
   std::vector<double> degrees;
   std::vector<double> spreads;
+  std::size_t most_runs = 0;
   for (const Trend* trend : trends) {
     if (trend->kind().exact) continue;
     // Without the newest run, which is the one on trial.
@@ -179,12 +187,14 @@ SuiteNoise suite_noise(std::span<const Trend* const> trends) {
     if (own.degrees == 0) continue;
     ratios.push_back(std::log(std::max(own.variance / (sample.expected * sample.expected), 1e-4)));
     degrees.push_back(own.degrees);
+    most_runs = std::max(most_runs, sample.scores.size());
     if (const auto spread = spread_of(sample, own.variance)) spreads.push_back(*spread);
   }
   SuiteNoise suite;
   if (ratios.size() < least_series) return suite;
   fit_prior(suite, ratios, median(degrees));
-  if (spreads.size() >= least_series) suite.spread = std::clamp(median(spreads), least_spread, most_spread);
+  // The series share their runs, so many series do not make up for few runs.
+  if (spreads.size() >= least_series) suite.spread = blend(suite.spread, median(spreads), most_runs);
   std::vector<double> spikes;
   double runs = 0;
   for (const Sample& sample : samples) runs += add_spikes(sample, without_tail(sample, suite), spikes);
@@ -195,6 +205,8 @@ SuiteNoise suite_noise(std::span<const Trend* const> trends) {
 RunNoise run_noise(const Trend& trend, const SuiteNoise& suite, std::size_t end, bool with_yardstick) {
   const Sample sample{trend, end, with_yardstick};
   RunNoise noise = without_tail(sample, suite);
+  // The yardsticks take out the night's speed. What they miss is as likely the load of the moment.
+  if (with_yardstick) noise.lasting = 0.5;
   std::vector<double> spikes;
   const double runs = add_spikes(sample, noise, spikes);
   noise.tail = tail_of(std::move(spikes), runs, suite.tail);

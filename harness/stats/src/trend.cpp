@@ -183,9 +183,8 @@ Trend::Effort Trend::effort(std::size_t run) const {
 double Trend::score(double value) const { return std::log(std::max(shift_ + value, 1e-300)); }
 
 double Trend::expected_sigma(double value, double error, bool with_yardstick) const {
-  // An error from five processes is mostly an underestimate.
   const double between = share(value, with_yardstick ? usual_noise / 2 : usual_noise);
-  return std::max(std::hypot(1.25 * error, between), trifle);
+  return std::max(std::hypot(error_shortfall * error, between), trifle);
 }
 
 }  // namespace launchbench::stats

@@ -80,7 +80,7 @@ struct Level {
 /// A series with all that is known of its noise. One thread at a time may use it.
 class Model {
  public:
-  /// `series` is how many are judged together.
+  /// `series` is how many share the risk of a false alarm.
   Model(std::shared_ptr<const Trend> trend, Threshold threshold, const SuiteNoise& suite, std::size_t series);
 
   [[nodiscard]] const Trend& trend() const { return *trend_; }
@@ -121,8 +121,8 @@ class Model {
 };
 
 /// Models a suite's series together, because they share the risk of a false alarm and what is known of the
-/// noise. There is one threshold for each.
+/// noise. There is one threshold for each. Only `gated` of them can fail, and so need a share of the risk.
 std::vector<Model> model_together(std::span<const std::shared_ptr<const Trend>> trends,
-                                  std::span<const Threshold> thresholds);
+                                  std::span<const Threshold> thresholds, std::size_t gated);
 
 }  // namespace launchbench::stats

@@ -30,6 +30,8 @@ struct RunNoise {
   double degrees = 0;
   /// The part of it that the runs' own errors account for, so that measuring again can average it out.
   double usual_error = 0;
+  /// The share of the remaining variance that lasts long enough for a recheck to have it too.
+  double lasting = 1;
   /// The standard deviation that runs near each other share, and about how many in a row share it.
   double wander = 0;
   double wander_runs = 1;

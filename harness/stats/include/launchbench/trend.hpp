@@ -15,6 +15,9 @@ namespace launchbench::stats {
 
 class BusyRuns;
 
+/// An error from five processes is mostly an underestimate, by about this factor.
+inline constexpr double error_shortfall = 1.25;
+
 struct Kind {
   /// What the values add to: the driver's usual time, for overheads.
   double offset = 0;
