@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
@@ -136,8 +137,12 @@ def planted(
             sys.exit(f"{PLANTED_IN} no longer has the line to plant the cost above")
         Path(PLANTED_IN).write_text(text.replace(PLANTED_ABOVE, f"{FENCES.format(count)}\n{PLANTED_ABOVE}"))
         options = ("HEAD", ".", "--paths", "culite", "--filter", CASES[0], "--filter", "event_record")
-        on_null = ab(folder, *options, "--driver", "null")
-        reports = [ab(folder, *options, "--driver", driver) for _ in range(runs)]
+        on_null = ab(folder, *options, "--driver", "null", "--processes", "12")
+        reports = []
+        for _ in range(runs):
+            start = time.monotonic()
+            reports.append(ab(folder, *options, "--driver", driver, "--max-time", "50"))
+            reports[-1]["seconds"] = round(time.monotonic() - start, 1)
 
     def rows(report: Any) -> list[dict[str, Any]]:
         keys = ("case", "verdict", "before", "delta_ns", "delta_low", "delta_high", "ratio")
@@ -147,7 +152,10 @@ def planted(
         "track": reports[0]["track"],
         "planted_ns": round(count * each, 1),
         "on_the_null_driver": rows(on_null),
-        "runs": [{"exit_code": report["exit_code"], "rows": rows(report)} for report in reports],
+        "runs": [
+            {"exit_code": each["exit_code"], "seconds": each["seconds"], "rows": rows(each)}
+            for each in reports
+        ],
     }
     print(json.dumps(result, indent=2))
 

@@ -30,6 +30,8 @@ _LONGEST_VISIT = 0.4
 _SAMPLING_SHARE = 0.6
 """Of the time. The rest goes on starting workers."""
 _MOST_PADDING = 4096
+_PRECISION = 0.01
+"""At a run's precision, each process would measure a launch only to about three times the threshold."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class BuildExperiment:
     def __init__(self, teams: Sequence[tuple[Probe, WorkerPool]], request: session.Request) -> None:
         self._pools = [pool for _, pool in teams]
         self._architecture = teams[0][0].facts["architecture"]
-        self._request = request
+        self._request = request = request if request.quick else replace(request, precision=_PRECISION)
         self._selection = without_driver(request.selection)
         self._date, self._begun = datetime.now(UTC), time.monotonic()
         first = environment.survey(teams[0][0], request.core, request.machine, build=self._pools[0].build)
