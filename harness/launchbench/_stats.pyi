@@ -65,7 +65,14 @@ class Side:
 
 class Pair:
     def __init__(
-        self, before: Side, after: Side, kind: Kind, threshold: Threshold, habits: Habits | None, /
+        self,
+        before: Side,
+        after: Side,
+        kind: Kind,
+        threshold: Threshold,
+        habits: Habits | None,
+        of_driver: float,
+        /,
     ) -> None: ...
 
 # Return each pair's verdict, first value, change, and half the width of its interval.

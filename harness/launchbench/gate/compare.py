@@ -13,6 +13,7 @@ from launchbench.gate import comparison, history, models, paired
 from launchbench.gate.expected_rows import lost
 from launchbench.gate.models import Habits
 from launchbench.support.errors import InputError
+from launchbench_worker.differences import Kind
 
 RISK = 0.05
 """The chance of calling any row different when none is."""
@@ -58,6 +59,15 @@ def _side(row: Row, run: Run) -> _stats.Side:
     return _stats.Side(readings.reading(row, run), degrees, count, row.noise or 0)
 
 
+def _of_driver(row: Row) -> float:
+    """Return the share of the driver's time that the row's overhead saves or spends again."""
+    if not row.overhead or not (driver := readings.driver_time(row)):
+        return 0
+    if row.overhead_over_packed and any(each.kind == Kind.PACKED_LAUNCH for each in row.differences):
+        return abs(row.overhead.value - row.overhead_over_packed.value) / driver
+    return min(abs(row.overhead.value) / driver, 1) if row.does_other_work or row.overhead.high < 0 else 0
+
+
 def _pair(old: Row, new: Row, before: Run, after: Run, habits: Habits, config: Config) -> _stats.Pair:
     key = SeriesKey.of(new)
     return _stats.Pair(
@@ -66,6 +76,7 @@ def _pair(old: Row, new: Row, before: Run, after: Run, habits: Habits, config: C
         _stats.Kind(readings.driver_time(old), exact=key.metric == INSTRUCTIONS),
         config.limits(key).threshold,
         habits.get((key, readings.has_yardstick(new, after))),
+        _of_driver(old),
     )
 
 

@@ -151,7 +151,8 @@ void bind_compare(py::module_& scope) {
         return stats::Side{reading_from(fields.data()), degrees, count, noise};
       }));
   py::class_<stats::Pair>(scope, "Pair")
-      .def(py::init<stats::Side, stats::Side, stats::Kind, stats::Threshold, std::optional<stats::Habits>>());
+      .def(py::init<stats::Side, stats::Side, stats::Kind, stats::Threshold, std::optional<stats::Habits>,
+                    double>());
   py::class_<stats::Interleaved>(scope, "Interleaved").def(py::init<Values, double>());
   scope.def("compare", [](const std::vector<stats::Pair>& pairs, double risk) {
     py::list found;

@@ -88,9 +88,12 @@ Test test_of(Pair& pair) {
       const double factor = response.factor(each->slowness.less(reference));
       each->value *= factor;
       each->error *= factor;
+      each->driver *= factor;
     }
     speed_error = std::abs(before.value) *
                   response.doubt(after.slowness.less(before.slowness), after.value - before.value);
+    // The yardsticks do not tell how another host changes the driver's work.
+    speed_error = std::hypot(speed_error, pair.of_driver * (after.driver - before.driver));
   }
   Test test{after.value - before.value, spread_of(pair), pair.threshold.at(before.value), pair.kind.exact};
   test.lacks_history = !pair.habits && !pair.kind.exact;

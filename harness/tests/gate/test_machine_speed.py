@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from launchbench.core.runs import Estimate
+from launchbench_worker.differences import PACKED_LAUNCH
 
 
 def sizes(nights, code):
@@ -190,3 +191,11 @@ def test_the_noise_of_an_old_and_higher_level_hides_no_regression(nights):
     for overhead in [2000] * 40 + [200] * 10 + [230] * 2:
         nights.repeat(1, overhead * chance.gauss(1, 0.01))
     assert nights.verdict(code=1) == nights.verdict("compare", "latest~2", "latest", code=1) == "slower"
+
+
+@pytest.mark.parametrize(("driver", "verdict"), [(4600, "inconclusive"), (4000, "slower")])
+def test_what_packing_saves_of_the_driver_may_change_with_the_host(nights, driver, verdict):
+    for overhead, driver_time in ((-1400, 4000), (-1200, driver)):
+        row = nights.row(overhead, driver_time, slowness=1)
+        nights.add(replace(row, overhead_over_packed=Estimate(50, 45, 55), differences=[PACKED_LAUNCH]))
+    assert nights.verdict("compare", "latest~1", "latest", code=int(verdict == "slower")) == verdict

@@ -28,6 +28,8 @@ struct Pair {
   Threshold threshold;
   /// From the series' history, of runs that have a yardstick if both of these do.
   std::optional<Habits> habits;
+  /// The share of the driver's time that lies in the overhead, as the path asks other work of the driver.
+  double of_driver = 0;
 };
 
 struct Difference {
