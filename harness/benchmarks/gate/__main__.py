@@ -12,6 +12,7 @@ from pathlib import Path
 import alarms
 import live
 import releases
+import repeats
 import scale
 import steps
 from suite import MACHINES
@@ -56,6 +57,9 @@ def main() -> None:
     )
     part.add_argument("--stores", type=int, default=5)
     part.set_defaults(measure=lambda given: releases.measure(given.stores))
+    part = parts.add_parser("repeats", help="intervals and false alarms in repeated runs on two hosts")
+    part.add_argument("hosts", type=Path, nargs=2, metavar="FOLDER", help="the runs of one host")
+    part.set_defaults(measure=lambda given: repeats.measure(given.hosts))
     part = parts.add_parser("scale", help="time and memory")
     part.add_argument("nights", type=int, nargs="*", default=[365, 1825, 3650])
     part.add_argument(

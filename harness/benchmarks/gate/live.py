@@ -20,6 +20,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import repeats
 
 from launchbench.core import run_file
 from launchbench.core.runs import Run
@@ -27,7 +28,7 @@ from launchbench.core.settings.config import Config
 from launchbench.core.store import Store
 from launchbench.core.verdicts import Comparison, Report, SeriesName
 from launchbench.experiments import remeasure
-from launchbench.gate import check, compare, history, models
+from launchbench.gate import check, compare, history
 from launchbench.measure import selection, session
 from launchbench.measure.probe import DriverChoice
 from launchbench.support.progress import ignore
@@ -115,29 +116,6 @@ def _intervals(reports: Sequence[Report]) -> dict[str, float]:
     }
 
 
-def _overheads(kept: Store) -> dict[str, Any]:
-    """How often a run's interval holds the mean of all runs, as measured and at the reference speed."""
-    (track,) = history.load(kept, CONFIG).tracks
-    found = defaultdict(list)
-    for key, (series, model) in models.of_baseline(kept, track, CONFIG).items():
-        for name, each in (("as_measured", series), ("at_reference_speed", series.as_judged(model))):
-            if CONFIG.limits(key).gated:
-                values, margins = each.values, each.margins
-                covered = np.mean(np.abs(values - values.mean()) <= margins)
-                found[name].append(
-                    (covered, values.std() / values.mean(), margins.mean() / 1.96 / values.std())
-                )
-    return {
-        name: {
-            "coverage": round(statistics.fmean(row[0] for row in rows), 3),
-            "median_scatter": round(statistics.median(row[1] for row in rows), 4),
-            "width_over_implied": round(statistics.median(row[2] for row in rows), 2),
-            "widest_over_implied": round(max(row[2] for row in rows), 2),
-        }
-        for name, rows in found.items()
-    }
-
-
 def summary(
     kept: Store, unchanged: Sequence[Night], trials: dict[float, list[tuple[SeriesName, Night]]]
 ) -> dict[str, Any]:
@@ -152,7 +130,7 @@ def summary(
             "nights": len(unchanged),
             "nights_measured_again": sum(n.rechecks > 0 for n in unchanged),
         },
-        "overheads": _overheads(kept),
+        "overheads": repeats.intervals(kept),
     }
     for kind in kinds:
         reports = [getattr(night, kind) for night in unchanged]
