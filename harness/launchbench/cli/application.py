@@ -5,6 +5,7 @@ import importlib
 import pkgutil
 import signal
 import sys
+import traceback
 from typing import Annotated, Any
 
 import typer
@@ -77,5 +78,11 @@ def main() -> None:
     except (CommandError, OSError) as error:
         print_error(str(error))
         sys.exit(error.exit_code if isinstance(error, CommandError) else MeasureError.exit_code)
+    except Exception as error:  # Python would exit with 1, which means a regression.
+        if isinstance(error, MemoryError):
+            print_error("there is not enough memory for this")
+        else:
+            print_error(f"{traceback.format_exc()}This is a fault of launchbench, and no verdict.")
+        sys.exit(MeasureError.exit_code)
     finally:
         gc.freeze()  # Nor need the interpreter search them as it exits.

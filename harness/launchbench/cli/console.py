@@ -1,17 +1,17 @@
 """Results go to stdout, and everything else to stderr."""
 
-import json
-
 from rich.console import Console
 
+from launchbench.core import records
 from launchbench.report.terminal.printer import Printer, Styled
+from launchbench.support import strings
 
 out = Printer(Console())
 err = Printer(Console(stderr=True, soft_wrap=True))
 
 
 def print_json(document: object) -> None:
-    print(json.dumps(document, indent=2, allow_nan=False))
+    print(strings.LOG_COMMAND.sub(r"\\u0023", records.as_text(document, indent=2)))
 
 
 def warn(*warnings: str) -> None:

@@ -32,7 +32,10 @@ PluginOption = Annotated[
 ConfigOption = Annotated[
     Path | None, typer.Option("--config", metavar="FILE", help="The settings; else ./launchbench.toml.")
 ]
-StrictOption = Annotated[bool, typer.Option("--strict", help="Exit with 3 if a verdict is inconclusive.")]
+StrictOption = Annotated[
+    bool,
+    typer.Option("--strict", help="Exit with 3 if a verdict is inconclusive, or something escaped the gate."),
+]
 VerboseOption = Annotated[bool, typer.Option("--verbose", help="List every series, unchanged ones too.")]
 MarkdownOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Also write a Markdown summary. - is stdout.")

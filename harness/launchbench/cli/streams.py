@@ -1,14 +1,17 @@
-"""Standard streams that outlast their reader.
+"""Standard streams that outlast their reader, and that keep credentials and commands out of a log.
 
 After `| head` has gone a command still writes its files, and its exit code is still its verdict. Left
 alone, Typer and Rich would end it with 1, which here means a regression.
 """
 
 import io
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TextIO
+
+from launchbench.support import credentials
 
 
 class _Pipe(io.FileIO):
@@ -27,11 +30,31 @@ class _Pipe(io.FileIO):
         return memoryview(data).nbytes
 
 
+class _Guarded(io.TextIOWrapper):
+    """The last guard, which also covers what Click, a traceback or a plug-in prints.
+
+    GitHub takes a line that starts with two colons for a command, and any text can be folded to start so.
+    """
+
+    _blank = r"(?:[^\S\n]|\x1b\[[\d;]*m)*+"
+    _starts_a_line = True
+
+    def write(self, text: str) -> int:
+        start = "^" if self._starts_a_line else "(?<=\n)"
+        guarded = re.sub(rf"(?m){start}({self._blank})(?=::)", r"\1'", credentials.hide(text))
+        if last := re.search(rf"(?:\n|\A){self._blank}\Z", text):
+            self._starts_a_line = self._starts_a_line or "\n" in last[0]
+        else:
+            self._starts_a_line = False
+        super().write(guarded)
+        return len(text)
+
+
 def _wrap(stream: TextIO) -> TextIO:
     if not isinstance(stream, io.TextIOWrapper) or stream not in (sys.__stdout__, sys.__stderr__):
         return stream
     stream.flush()
-    return io.TextIOWrapper(
+    return _Guarded(
         io.BufferedWriter(_Pipe(stream.fileno(), "w", closefd=False)),
         stream.encoding,
         # Tables hold signs that not every locale can spell.

@@ -34,6 +34,12 @@ def fits(name: str, pattern: str) -> bool:
     return name == pattern or (_is_glob(pattern) and fnmatchcase(name, pattern))
 
 
+def without_module(name: str) -> str:
+    """Of pytest's `tests/test_io.py::TestJson::test_load[big]`, return `test_load[big]`."""
+    test, bracket, parameters = name.partition("[")
+    return test.rpartition("::")[2] + bracket + parameters if ".py::" in test else name
+
+
 def matches(name: str, pattern: str, *, imported: bool = False) -> bool:
     """Whether the pattern fits the whole name, the group or the name within it, or is the case's table.
 
@@ -42,4 +48,6 @@ def matches(name: str, pattern: str, *, imported: bool = False) -> bool:
     group, _, own = name.partition(".")
     if fits(name, pattern) or (own and (fits(group, pattern) or fits(own, pattern))):
         return True
+    if (test := without_module(name)) != name:
+        return matches(test, pattern, imported=True)
     return pattern in _TABLES and (not imported or name in _catalogue()) and pattern == named(name).table

@@ -18,6 +18,7 @@ from launchbench.core.readings import Reading
 from launchbench.core.runs import Run
 from launchbench.core.series_keys import KeyFields, RunInfo, SeriesKey, is_measured, key_fields
 from launchbench.support.errors import InputError
+from launchbench.support.files import is_own
 from launchbench_worker.protocol import YARDSTICK_VERSION
 
 COLUMNS = {
@@ -61,7 +62,10 @@ def location(store: Path) -> Path | None:
         return None
     if not chosen and (status.st_uid != os.getuid() or stat.S_IMODE(status.st_mode) & 0o022):
         return None
-    return folder / f"{hashlib.sha256(bytes(store.resolve())).hexdigest()[:24]}.{_VERSION}.sqlite"
+    key = hashlib.sha256(b"%d %s" % (os.getuid(), bytes(store.resolve()))).hexdigest()[:24]
+    file = folder / f"{key}.{_VERSION}.sqlite"
+    # In a folder that others can write, their file could hold any values, and their link could lead anywhere.
+    return file if all(is_own(file.with_name(file.name + end)) for end in ("", "-journal", "-wal")) else None
 
 
 def _stamp(file: Path) -> str:

@@ -5,7 +5,11 @@ import math
 from contextlib import suppress
 from typing import Any, TypeVar
 
+from launchbench.support import credentials
+
 T = TypeVar("T")
+MOST_CONTAINERS = 1_000_000
+MOST_VALUES = 4_000_000
 
 
 class NotFinite:
@@ -14,6 +18,16 @@ class NotFinite:
 
 def _number(text: str) -> float | NotFinite:
     return number if math.isfinite(number := float(text)) else NotFinite()
+
+
+def check_size(data: bytes) -> None:
+    """Refuse what would not fit in memory once parsed. Counting signs is rough, but takes no memory."""
+    if data.count(b"{") + data.count(b"[") > MOST_CONTAINERS:
+        raise ValueError(
+            f"it holds more than the limit of {MOST_CONTAINERS:,} JSON objects and lists; split it"
+        )
+    if data.count(b",") > MOST_VALUES:
+        raise ValueError(f"it holds more than the limit of {MOST_VALUES:,} JSON values; split it")
 
 
 def parse(data: bytes, *, without: str | None = None) -> Any:
@@ -25,7 +39,11 @@ def parse(data: bytes, *, without: str | None = None) -> Any:
         if without is None:
             return msgspec.json.decode(text)
         members = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
-        return {key: msgspec.json.decode(raw) for key, raw in members.items() if key != without}
+        members.pop(without, None)
+        check_size(b"".join(members.values()))
+        return {key: msgspec.json.decode(raw) for key, raw in members.items()}
+    if without:
+        check_size(data)
     # This parser is slower, but it takes lone surrogates, and names the line of a fault.
     try:
         return json.loads(text, parse_float=_number, parse_constant=_number)
@@ -50,6 +68,12 @@ def decode(kind: type[T], data: bytes) -> T:
     return convert(kind, parse(data))
 
 
+def as_text(record: object, indent: int | None = None) -> str:
+    """All JSON is written here. msgspec's own writer would store NaN as null, where this one refuses it."""
+    separators = None if indent else (",", ":")
+    text = json.dumps(record, allow_nan=False, indent=indent, separators=separators, default=vars)
+    return credentials.hide_in_json(text)
+
+
 def encode(record: object) -> bytes:
-    """msgspec's own writer would store NaN as null, where this one refuses it."""
-    return json.dumps(record, allow_nan=False, separators=(",", ":"), default=vars).encode()
+    return as_text(record).encode()

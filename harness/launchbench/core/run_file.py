@@ -2,14 +2,17 @@
 
 import gzip
 import io
+import json
+import re
 import zlib
 from dataclasses import asdict, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from launchbench.core import records
 from launchbench.core.runs import Row, Run, usual_code
+from launchbench.support import credentials
 from launchbench.support.errors import InputError
 from launchbench_worker.differences import of_note
 from launchbench_worker.protocol import ReasonCode
@@ -17,6 +20,7 @@ from launchbench_worker.protocol import ReasonCode
 FORMAT = "launchbench-run"
 VERSION = 1
 SUFFIX = ".json.gz"
+GZIP = b"\x1f\x8b"
 LARGEST = 256 << 20
 """Bytes, unpacked."""
 _OPENINGS = {
@@ -38,26 +42,37 @@ def summary(run: Run) -> dict[str, Any]:
     return document
 
 
-def unpack(file: Path) -> bytes:
-    """Return the bytes of any file, gzipped or not. Raises ValueError with the cause."""
-    unpacked = io.BytesIO()
+def unpacked(packed: io.BufferedIOBase) -> bytes:
+    """Return the bytes of any stream, gzipped or not. Raises ValueError with the cause."""
+    found, packed = io.BytesIO(), io.BufferedReader(cast("io.RawIOBase", packed))
     try:
-        with file.open("rb") as packed:
-            stream = gzip.GzipFile(fileobj=packed) if packed.peek(2)[:2] == b"\x1f\x8b" else packed
-            while piece := stream.read1(1 << 20):
-                if unpacked.tell() + len(piece) > LARGEST:
-                    raise ValueError(f"it holds more than the limit of {LARGEST >> 20} MiB; split it")
-                unpacked.write(piece)
+        stream = gzip.GzipFile(fileobj=packed) if packed.peek(2)[:2] == GZIP else packed
+        while piece := stream.read1(1 << 20):
+            if found.tell() + len(piece) > LARGEST:
+                raise ValueError(f"it holds more than the limit of {LARGEST >> 20} MiB; split it")
+            found.write(piece)
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         fault = "cut short" if isinstance(error, EOFError) else f"damaged ({error})"
-        raise ValueError(f"after {unpacked.tell():,} unpacked bytes: the gzip file is {fault}") from None
+        raise ValueError(f"after {found.tell():,} unpacked bytes: the gzip file is {fault}") from None
+    return found.getvalue()
+
+
+def unpack(file: Path) -> bytes:
+    try:
+        with file.open("rb") as packed:
+            return unpacked(packed)
     except OSError as error:
         raise ValueError(error.strerror or str(error)) from None
-    return unpacked.getvalue()
+
+
+def without_credentials(data: bytes) -> bytes:
+    """Return valid JSON as UTF-8, with all its keys, also those that only a later launchbench knows."""
+    text = data.decode(json.detect_encoding(data), "surrogatepass")
+    return credentials.hide_in_json(text).encode(errors="surrogatepass")
 
 
 def _add_codes(row: Row, *, measured: bool) -> None:
-    """`reason_code` and `differences` may be absent from a file. Its sentences then stand for them.
+    """A file may lack `reason_code`, `differences` and `failures`. Its sentences then stand for them.
 
     Nobody else has the row yet, and a copy of it would take longer than reading it did.
     """
@@ -67,6 +82,8 @@ def _add_codes(row: Row, *, measured: bool) -> None:
         object.__setattr__(row, "reason_code", code or usual_code(row.status))
     elif measured and row.note and not row.differences:
         row.differences.extend(_differences(row.note))
+    elif row.note and (failed := re.match(r"(\d{1,9}) of \d+ repetitions gave no value", row.note)):
+        object.__setattr__(row, "failures", int(failed[1]))
 
 
 def decode(data: bytes, *, samples: bool = True) -> Run:
@@ -80,6 +97,9 @@ def decode(data: bytes, *, samples: bool = True) -> Run:
         raise ValueError(f"its version {version} needs a newer launchbench")
     run = records.convert(Run, document if samples else document | {"samples": []})
     for row in run.results:
+        # An earlier release may have stored one, and a page may cut the text where it could not be found.
+        if row.reason:
+            object.__setattr__(row, "reason", credentials.hide(row.reason))
         _add_codes(row, measured=run.source is None)
     return run
 
@@ -89,3 +109,5 @@ def read(file: Path, *, samples: bool = True) -> Run:
         return decode(unpack(file), samples=samples)
     except ValueError as error:
         raise InputError(f"{file} cannot be read as a run file: {error}") from error
+    except MemoryError:
+        raise InputError(f"{file} cannot be read as a run file: there is not enough memory for it") from None

@@ -90,6 +90,8 @@ class Row:
     """The nanoseconds that the yardstick of the path's language took beside each of `values`, or none."""
     other_yardsticks: list[float] = field(default_factory=list)
     """The same of the other language's."""
+    failures: int = 0
+    """How many repetitions of an imported row gave no value, although others did."""
 
     @classmethod
     def failed(cls, case: str, path: str, code: ReasonCode, reason: str | None) -> Self:
@@ -157,6 +159,8 @@ class Environment:
     noise: list[str] = field(default_factory=list)
     label: str | None = None
     """The user's name for a build variant, which gets series of its own."""
+    conditions: dict[str, str] = field(default_factory=dict)
+    """What else an imported file says of how it was measured, such as the build type of its library."""
 
 
 @dataclass(frozen=True)
@@ -183,6 +187,12 @@ class Source:
     format: str
     name: str
     digest: str
+    program: str | None = None
+    """The benchmark program's name, where the file has it."""
+    naming: int = 1
+    """The rules by which the rows were named. gate/identity.py carries a history on from the first."""
+    former_names: dict[str, str] = field(default_factory=dict)
+    """What the first rules called each case that has a folder in its name."""
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,8 @@
 
 import math
 from dataclasses import astuple, dataclass, fields
+from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -105,6 +107,13 @@ class RunInfo:
     excluded: bool = False
     in_baseline: bool = True
     """Whether it is of the main branch and not excluded."""
+    side_branch: str | None = None
+    """Its branch, unless that is a main one."""
+
+    @cached_property
+    def moment(self) -> datetime:
+        date = datetime.fromisoformat(self.date)
+        return date if date.tzinfo else date.replace(tzinfo=UTC)
 
     @property
     def commit(self) -> str | None:
@@ -134,11 +143,12 @@ def causes(before: Environment, after: Environment) -> list[Cause]:
     facts = [
         (name, getattr(before, name), getattr(after, name))
         for name in names
-        if name not in ("packages", "commit", "branch", "dirty", "noise")
+        if name not in ("packages", "commit", "branch", "dirty", "noise", "conditions")
     ]
     packages = [
-        (name, before.packages.get(name), after.packages.get(name))
-        for name in sorted(before.packages.keys() & after.packages.keys())
+        (name, old[name], new[name])
+        for old, new in ((before.packages, after.packages), (before.conditions, after.conditions))
+        for name in sorted(old.keys() & new.keys())
     ]
     edits = [("uncommitted changes", None, "some")] if after.dirty and not before.dirty else []
     return [Cause(name, old, new) for name, old, new in facts + packages + edits if old != new]

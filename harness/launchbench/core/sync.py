@@ -1,19 +1,22 @@
-"""Keeping a store on a git branch. Files are only ever added, so nothing conflicts.
+"""Keeping a store on a git branch. Files are only ever added or repaired, so nothing conflicts.
 
 It uses git's plumbing alone, which leaves the checkout's files, index and branches as they are.
 """
 
+import gzip
+import io
 import os
 import re
 import secrets
-import tempfile
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from launchbench.core import records, run_file
 from launchbench.core.store import Store
-from launchbench.support import git
+from launchbench.support import git, scratch
 from launchbench.support.errors import InputError, MeasureError
 from launchbench.support.files import write_atomically
 
@@ -26,6 +29,30 @@ _PUSHES = 100
 """Each that is lost is one that another machine has won, so a fleet of this size cannot run out."""
 _FILES_A_BATCH = 50
 _IDENTITY = {"NAME": "launchbench", "EMAIL": "launchbench@localhost"}
+
+
+def _fault(data: bytes) -> str | None:
+    """A file of a later release is sound, so only its packing and its JSON are tried."""
+    try:
+        records.parse(run_file.unpacked(io.BytesIO(data)), without="samples")
+    except ValueError as error:
+        return str(error)
+    return None
+
+
+def _without_credentials(data: bytes) -> bytes:
+    """An earlier release may have stored one."""
+    plain = run_file.unpacked(io.BytesIO(data))
+    if (clean := run_file.without_credentials(plain)) == plain:
+        return data
+    return clean if plain == data else gzip.compress(clean, 6, mtime=0)
+
+
+@dataclass(frozen=True)
+class Transfer:
+    files: int
+    refused: list[str]
+    """Why each damaged file stayed where it is."""
 
 
 @dataclass(frozen=True)
@@ -58,14 +85,12 @@ class Branch:
         return f"refs/heads/{self.name}"
 
     def _check(self) -> None:
-        for arguments, problem in (
-            (("rev-parse", "--git-dir"), f"{self.checkout} is not in a git checkout, which {self} needs"),
-            (("check-ref-format", self._reference), f"{self.name!r} cannot be the name of a branch"),
-        ):
-            try:
-                self._git(*arguments)
-            except MeasureError as error:
-                raise InputError(problem) from error
+        try:
+            self._git("rev-parse", "--git-dir")
+        except MeasureError as error:
+            raise InputError(f"a git checkout is needed for {error}") from error
+        if git.ask(self.checkout, "check-ref-format", self._reference) is None:
+            raise InputError(f"{self.name!r} cannot be the name of a branch")
 
     def _fetch(self) -> tuple[str | None, dict[str, str]]:
         """Return the branch's commit, if it exists, and the blob of each of its files."""
@@ -84,13 +109,16 @@ class Branch:
             raise InputError(f"{self} is not one of results, as it lacks {MARKER}; name a new branch")
         return tip, blobs
 
-    def pull(self, store: Store, *, must_exist: bool = False) -> int:
-        """Return how many files the store gained. Those that it has stay untouched, and so stay indexed."""
-        store.check_writable()
-        tip, blobs = self._fetch()
-        if must_exist and not tip:
-            raise InputError(f"{self} does not exist")
-        names = [name for name in blobs if _KEPT.fullmatch(name) and not (store.folder / name).exists()]
+    def _hashes(self, store: Store) -> dict[str, str]:
+        """Return the blob that each of the store's files would be."""
+        found = (file for each in ("*", "culprits/*", "rechecks/*/*") for file in store.folder.glob(each))
+        every = (file.relative_to(store.folder).as_posix() for file in found if file.is_file())
+        names = sorted(filter(_KEPT.fullmatch, every))
+        files = b"".join(os.fsencode(store.folder.absolute() / name) + b"\n" for name in names)
+        hashes = self._word("hash-object", "--no-filters", "--stdin-paths", given=files).split()
+        return dict(zip(names, hashes, strict=True))
+
+    def _contents(self, blobs: dict[str, str], names: list[str]) -> Iterator[tuple[str, bytes]]:
         for first in range(0, len(names), _FILES_A_BATCH):
             batch = names[first : first + _FILES_A_BATCH]
             asked = "".join(f"{blobs[name]}\n" for name in batch).encode()
@@ -98,19 +126,33 @@ class Branch:
             for name in batch:
                 start = data.index(b"\n", at) + 1
                 at = start + int(data[at:start]) + 1
-                (store.folder / name).parent.mkdir(parents=True, exist_ok=True)
-                write_atomically(store.folder / name, data[start : at - 1])
-        return len(names)
+                yield name, data[start : at - 1]
 
-    def _commit(self, tip: str | None, store: Store, names: list[str]) -> str:
-        files = b"".join(os.fsencode(store.folder.absolute() / name) + b"\n" for name in names)
-        hashes = self._word("hash-object", "-w", "--no-filters", "--stdin-paths", given=files).split()
-        blobs = dict(zip(names, hashes, strict=True))
+    def pull(self, store: Store, *, must_exist: bool = False) -> Transfer:
+        """Take what the store lacks or has damaged. Its sound files stay untouched, and so stay indexed."""
+        store.check_writable()
+        tip, blobs = self._fetch()
+        if must_exist and not tip:
+            raise InputError(f"{self} does not exist")
+        ours = self._hashes(store)
+        differing = (name for name in blobs if _KEPT.fullmatch(name) and ours.get(name) != blobs[name])
+        names = [name for name in differing if name not in ours or _fault((store.folder / name).read_bytes())]
+        refused = []
+        for name, data in self._contents(blobs, names):
+            if fault := _fault(data):
+                refused.append(f"{name} on {self} is damaged, and was not taken: {fault}")
+            else:
+                (store.folder / name).parent.mkdir(parents=True, exist_ok=True)
+                write_atomically(store.folder / name, _without_credentials(data))
+        return Transfer(len(names) - len(refused), refused)
+
+    def _commit(self, tip: str | None, blobs: dict[str, str]) -> str:
+        blobs = dict(blobs)
         if not tip:
             blobs[MARKER] = self._word("hash-object", "-w", "--stdin", given=_ABOUT)
         entries = "".join(f"100644 {blob}\t{name}\n" for name, blob in blobs.items()).encode()
-        with tempfile.TemporaryDirectory() as scratch:
-            index = f"{scratch}/index"
+        with scratch.folder() as folder:
+            index = str(folder / "index")
             self._git("read-tree", tip or "--empty", GIT_INDEX_FILE=index)
             self._git("update-index", "--index-info", given=entries, GIT_INDEX_FILE=index)
             tree = self._word("write-tree", GIT_INDEX_FILE=index)
@@ -123,17 +165,31 @@ class Branch:
             "commit-tree", "--no-gpg-sign", "-m", "Add results", *parents, tree, given=b"", **who
         )
 
-    def push(self, store: Store) -> int:
-        """Return how many files the branch gained."""
-        found = (
-            file for pattern in ("*", "culprits/*", "rechecks/*/*") for file in store.folder.glob(pattern)
-        )
-        ours = sorted(file.relative_to(store.folder).as_posix() for file in found if file.is_file())
+    def _offer(self, store: Store, theirs: dict[str, str], refused: list[str]) -> dict[str, str]:
+        """Return the blobs of the sound files that the branch lacks or has damaged."""
+        ours = self._hashes(store)
+        differing = [name for name in ours if theirs.get(name, ours[name]) != ours[name]]
+        damaged = [name for name, data in self._contents(theirs, differing) if _fault(data)]
+        names: list[str] = []
+        with scratch.folder() as folder:
+            for name in [*damaged, *(name for name in ours if name not in theirs)]:
+                if fault := _fault(data := (store.folder / name).read_bytes()):
+                    refused.append(f"{store.folder / name} is damaged, and was not added to {self}: {fault}")
+                else:
+                    (folder / str(len(names))).write_bytes(_without_credentials(data))
+                    names.append(name)
+            files = b"".join(bytes(folder / str(number)) + b"\n" for number in range(len(names)))
+            hashes = self._word("hash-object", "-w", "--no-filters", "--stdin-paths", given=files).split()
+        return dict(zip(names, hashes, strict=True))
+
+    def push(self, store: Store) -> Transfer:
         tip, blobs = self._fetch()
+        refused: list[str] = []
+        offer = self._offer(store, blobs, refused)
         for attempt in range(1, _PUSHES + 1):
-            if not (names := [name for name in ours if _KEPT.fullmatch(name) and name not in blobs]):
-                return 0
-            change = f"{self._commit(tip, store, names)}:{self._reference}"
+            if not (offer := {name: blob for name, blob in offer.items() if blobs.get(name) != blob}):
+                break
+            change = f"{self._commit(tip, offer)}:{self._reference}"
             try:
                 self._git("push", "--quiet", "--no-verify", "--", self.remote, change)
                 break
@@ -143,4 +199,4 @@ class Branch:
                 before, (tip, blobs) = tip, self._fetch()
                 if tip == before or attempt == _PUSHES:
                     raise
-        return len(names)
+        return Transfer(len(offer), refused)

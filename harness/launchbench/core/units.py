@@ -4,7 +4,8 @@ There is one rounding rule: a number keeps some significant digits, and every di
 """
 
 import math
-from typing import NamedTuple
+import re
+from typing import Literal, NamedTuple
 
 from launchbench.core.runs import Estimate
 from launchbench.support.strings import label
@@ -42,6 +43,26 @@ MULTIPLES = {
     "/s": (Multiple(1, ("/s",)), Multiple(1e3, ("k/s",)), Multiple(1e6, ("M/s",))),
 }
 """By the unit that is stored, rising."""
+
+RECIPROCAL = "inverse "
+"""Before a unit of which more is better, in the gate's figures."""
+_TIME = r"(?:[pnu\u00b5\u03bcm]?s|[num]?sec|(?:nano|micro|milli)?second|min|minute|h|hr|hour|day)s?"
+_PER = r"(?: ?/ ?|[ _-]per[ _-])"
+_HIGHER = re.compile(
+    rf"(?!{_TIME}{_PER}).*{_PER}{_TIME}|[kmgtpe]?(?:hz|hertz|flops|iops|ops|i?bps|tops)"
+    r"|(?:[kmg] ?)?(?:f|q|r|t|p|i|e)ps|rpm|ipc|speedup"
+)
+_LOWER = re.compile(
+    rf"(?:{_TIME}|[kmgt]?i?b|bytes?|[kmu]?j|joules?|count|(?:instruction|cycle|alloc|allocation|fault|call|error)s?|"
+    rf"(?:cache[ _-])?misses)(?:{_PER}.+)?"
+)
+
+
+def better(unit: str) -> Literal["lower", "higher"] | None:
+    """Return None for a unit that does not tell, such as a score or a percentage."""
+    if _HIGHER.fullmatch(unit.lower()):
+        return "higher"
+    return "lower" if _LOWER.fullmatch(unit.lower()) else None
 
 
 def spellings(unit: str) -> dict[str, float]:

@@ -1,24 +1,32 @@
 """Verdicts in words: of one series, and of a whole report."""
 
 from collections import Counter
+from dataclasses import asdict
 
-from launchbench.core.units import number, share
+from launchbench.core.units import RECIPROCAL, number, share
 from launchbench.core.verdicts import BudgetResult, Comparison, Mean, Missing, Onset, Report, Step
 from launchbench.support import git
 
 
 def name(series: Comparison | Missing | BudgetResult | Step) -> str:
     metric = "" if series.metric == "time" else f"({series.metric})"
-    return " ".join(filter(None, (series.case, series.path, metric)))
+    return " ".join(filter(None, (series.case, series.path, metric))).replace("\n", " ")
 
 
 def levels(each: Comparison | Step) -> str:
-    shown = " -> ".join(number(value) for value in (each.before, each.after) if value is not None)
-    return f"{shown} {each.unit}"
+    values, unit = [value for value in (each.before, each.after) if value is not None], each.unit
+    if unit.startswith(RECIPROCAL) and all(values):
+        values, unit = [round(1 / value, 15) for value in values], unit.removeprefix(RECIPROCAL)
+    return f"{' -> '.join(map(number, values))} {unit}"
 
 
 def _size(delta: float, each: Comparison | Step, margin: float | None = None) -> str:
     """An overhead may be zero, so its change is an amount and then a share. Any other is a share."""
+    if each.unit.startswith(RECIPROCAL) and each.relative is not None and each.relative > -1:
+        factor = 1 / (1 + each.relative)
+        return share(factor - 1, "+") + (
+            "" if margin is None else f" ±{share(margin / (each.before or 1) * factor**2)}"
+        )
     if each.paired or each.relative is None:
         amount = number(delta, "+") + ("" if margin is None else f" ±{number(margin)}")
         return amount if each.relative is None else f"{amount}, {share(each.relative, '+')}"
@@ -68,7 +76,14 @@ def ratio_with_interval(each: Comparison | Mean) -> str:
 
 def heading(report: Report) -> str:
     if report.sides:
-        return f"{report.sides[1]} against {report.sides[0]}"
+        commits = report.commits or [None, None]
+        before, after = (
+            f"{side} ({_short(commit)})" if commit and not git.is_same(side, commit) else side
+            for side, commit in zip(report.sides, commits, strict=True)
+        )
+        return f"{after} against {before}" + (f", in {report.repository}" if report.repository else "")
+    if more := len(report.runs[1:]):
+        return f"Run {report.run} and {more:,} more against their history"
     against = f"run {report.against}" if report.against else "its history"
     return f"Run {report.run} against {against}"
 
@@ -80,12 +95,20 @@ def also_changed(report: Report) -> str:
 def _suspect(report: Report) -> str:
     """A rise that is past its threshold, but not confirmed, must not be taken for a pass."""
     for each in report.comparisons:
-        if each.gated and each.verdict == "inconclusive" and (each.delta_ns or 0) > (each.threshold or 0):
+        if each.gated and each.verdict == "inconclusive" and each.lean > 0:
             return f" The largest unconfirmed rise is {name(each)}, {levels(each)} ({effect(each)})."
     return ""
 
 
-def conclusion(report: Report, *, strict: bool) -> str:
+def coverage(report: Report) -> str:
+    counts = asdict(report.coverage)
+    total, judged = sum(counts.values()), counts.pop("judged")
+    rest = ", ".join(f"{count:,} {kind.replace('_', ' ')}" for kind, count in counts.items() if count)
+    return f"Judged {judged:,} of {total:,} gated series" + (f" ({rest})." if rest else ".")
+
+
+def conclusion(report: Report, *, strict: bool, code: int | None = None) -> str:
+    """`code` is the exit code, where the report is merged from several."""
     counts = Counter(
         each.verdict if each.gated or each.verdict == "same" else f"{each.verdict} but not gated"
         for each in report.comparisons
@@ -98,14 +121,15 @@ def conclusion(report: Report, *, strict: bool) -> str:
         parts.append(f"{over:,} of {len(report.budgets):,} over budget")
     if report.unreadable:
         parts.append(f"the newer run {report.unreadable} is unreadable")
-    code = report.exit_code(strict=strict)
+    code = report.exit_code(strict=strict) if code is None else code
     if code == 1:
         outcome = "Regression"
-    elif report.missing or report.unreadable:
+    elif report.is_incomplete or (strict and report.gaps):
         outcome = "Incomplete"
-    elif not report.compared:
+    elif not report.compared or (code and not strict):
         outcome = "Nothing to compare"
     else:
         outcome = "Undecided" if code else "No regression found" if report.undecided else "No regression"
     sentence = f"{outcome}: {', '.join(parts)}." if parts else f"{outcome}."
-    return sentence if code == 1 else sentence + _suspect(report)
+    sentence += "" if code == 1 else _suspect(report)
+    return f"{sentence} {coverage(report)}" if report.runs else sentence

@@ -28,6 +28,15 @@ class Reason(StrEnum):
     UNCONFIRMED = "unconfirmed", "not yet confirmed: the next run decides"
     ALTERNATING = "alternating", "it has been at this level before, and came back"
     MACHINE_CHANGED = "machine_changed", "the machine's speed changed too, which may or may not explain it"
+    REPLACED = "replaced", "against the history that this one replaces"
+    OTHER_TESTBED = (
+        "other_testbed",
+        "slower across a change of testbed: accept it, unless the code is to blame",
+    )
+    NO_DIRECTION = (
+        "no_direction",
+        "not judged: say with `better` in a [[threshold]] whether more {unit} is better",
+    )
     ACCEPTED = "accepted", "accepted"
     RECHECK_CONFIRMED = "recheck_confirmed", "confirmed by measuring again"
     RECHECK_UNCLEAR = "recheck_unclear", "measured again with no clear answer: the next run decides"
@@ -143,6 +152,10 @@ class Comparison(OfSeries):
     """For a run of `nightly`: whether the commits made it slower, where that is known."""
     relative: float | None = None
     """`delta_ns` as a share of `before`. It is worked out, not given."""
+    run: str | None = None
+    """From check: the run of its newest value."""
+    inherited: bool = False
+    """Whether `before` is of a track that this one replaces."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "relative", relative(self.delta_ns, self.before, paired=self.paired))
@@ -154,6 +167,16 @@ class Comparison(OfSeries):
     @property
     def fails(self) -> bool:
         return self.gated and self.verdict == "slower"
+
+    @property
+    def needs_a_decision(self) -> bool:
+        """Whether no further run could settle it."""
+        return self.gated and self.reason_code in (Reason.OTHER_TESTBED, Reason.NO_DIRECTION)
+
+    @property
+    def is_judged(self) -> bool:
+        unsure_heir = self.inherited and self.verdict == "inconclusive"
+        return self.before is not None and not unsure_heir and self.reason_code != Reason.NO_DIRECTION
 
     @property
     def lean(self) -> int:
@@ -195,6 +218,18 @@ class Mean:
 
 
 @dataclass(frozen=True)
+class Coverage:
+    """How many of the gated series that check knows are of each kind."""
+
+    judged: int = 0
+    new: int = 0
+    unjudged: int = 0
+    missing: int = 0
+    retired: int = 0
+    left_out: int = 0
+
+
+@dataclass(frozen=True)
 class Report:
     run: str
     track: Track
@@ -211,10 +246,34 @@ class Report:
     sides: list[str] = field(default_factory=list)
     means: list[Mean] = field(default_factory=list)
     """These two are from sides that were measured in turns."""
+    commits: list[str | None] = field(default_factory=list)
+    repository: str | None = None
+    """These two are of sides that were built from revisions."""
+    runs: list[str] = field(default_factory=list)
+    retired: list[SeriesName] = field(default_factory=list)
+    left_out: list[SeriesName] = field(default_factory=list)
+    """From check: all the runs that were judged, and the series that they need not have."""
+    gaps: list[str] = field(default_factory=list)
+    """The warnings that --strict fails on, since something escaped the gate."""
 
     @property
     def compared(self) -> bool:
-        return bool(self.budgets) or any(each.before is not None for each in self.comparisons)
+        return any(each.gated and each.is_judged for each in self.comparisons)
+
+    @property
+    def is_incomplete(self) -> bool:
+        return bool(self.missing or self.unreadable) or any(
+            each.needs_a_decision for each in self.comparisons
+        )
+
+    @property
+    def coverage(self) -> Coverage:
+        gated = [each for each in self.comparisons if each.gated]
+        judged = sum(each.is_judged for each in gated)
+        new = sum(each.reason_code == Reason.NO_HISTORY for each in gated)
+        return Coverage(
+            judged, new, len(gated) - judged - new, len(self.missing), len(self.retired), len(self.left_out)
+        )
 
     @property
     def undecided(self) -> int:
@@ -224,7 +283,9 @@ class Report:
     def exit_code(self, *, strict: bool = False) -> int:
         if any(each.fails for each in self.comparisons) or any(b.verdict == "over" for b in self.budgets):
             return 1
-        return 3 if self.missing or self.unreadable or not self.compared or (strict and self.undecided) else 0
+        return (
+            3 if self.is_incomplete or not self.compared or (strict and (self.undecided or self.gaps)) else 0
+        )
 
 
 def doubt(low: float | None, high: float | None) -> Reason:
@@ -256,11 +317,36 @@ def worst_first(comparisons: list[Comparison]) -> list[Comparison]:
 
 
 def exit_code(reports: Sequence[Report], *, strict: bool) -> int:
-    """One track's first run does not fail a check of many."""
-    judged = [report for report in reports if report.compared or report.missing or report.unreadable]
+    """One track's first run does not fail a check of many, unless it is over a budget."""
+    judged = [
+        report for report in reports if report.compared or report.is_incomplete or report.exit_code() == 1
+    ]
     codes = {report.exit_code(strict=strict) for report in judged or reports}
     return 1 if 1 in codes else max(codes)
 
 
+def merged(reports: Sequence[Report]) -> Report:
+    """Return the first report, with the series of them all."""
+
+    def every(name: str) -> list[Any]:
+        return [each for report in reports for each in getattr(report, name)]
+
+    return replace(
+        reports[0],
+        comparisons=worst_first(every("comparisons")),
+        unreadable=next((report.unreadable for report in reports if report.unreadable), None),
+        missing=every("missing"),
+        budgets=every("budgets"),
+        retired=every("retired"),
+        left_out=every("left_out"),
+        runs=every("runs"),
+        warnings=list(dict.fromkeys(every("warnings"))),
+        gaps=list(dict.fromkeys(every("gaps"))),
+    )
+
+
 def as_json(report: Report, *, strict: bool) -> dict[str, Any]:
-    return asdict(report) | {"exit_code": report.exit_code(strict=strict)}
+    return asdict(report) | {
+        "coverage": asdict(report.coverage),
+        "exit_code": report.exit_code(strict=strict),
+    }

@@ -1,8 +1,11 @@
 """Measuring a run's suspects again on the spot."""
 
 import glob
+import shutil
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from launchbench.core import run_file
@@ -14,8 +17,8 @@ from launchbench.core.verdicts import Comparison, Reason, Report
 from launchbench.experiments.until_sure import until_sure
 from launchbench.gate import check
 from launchbench.gate.history import History
-from launchbench.support import git
-from launchbench.support.errors import CommandError, MeasureError
+from launchbench.support import git, scratch
+from launchbench.support.errors import CommandError, InputError, MeasureError
 from launchbench.support.files import write_atomically
 from launchbench.support.progress import Message, Notify
 
@@ -66,8 +69,8 @@ def here(config: Config, plugins: Sequence[Path], notify: Notify, run: RunInfo, 
     return session.measure(request, notify)
 
 
-def _suspects(report: Report) -> list[Comparison]:
-    unsettled = (each for each in report.comparisons if each.reason_code in _UNSETTLED)
+def _suspects(run_id: str, report: Report) -> list[Comparison]:
+    unsettled = (each for each in report.comparisons if each.reason_code in _UNSETTLED and each.run == run_id)
     return [each for each in unsettled if each.gated and each.metric == "time" and (each.delta_ns or 0) > 0]
 
 
@@ -81,14 +84,8 @@ def keep(store: Store, run: RunInfo, again: Run) -> None:
     write_atomically(place.folder / (again.id + run_file.SUFFIX), run_file.encode(again))
 
 
-def settle(report: Report, history: History, config: Config, measurer: Measurer) -> Report:
-    """Measure the report's suspects again, and judge its run anew.
-
-    What is measured is stored beside the run, so every later check of it gives the same verdicts.
-    """
-    run, warnings = history.run(report.run), list(report.warnings)
-    if run.settings is None or run.environment.driver_kind is None:
-        return report
+def _settle_run(report: Report, run: RunInfo, history: History, config: Config, measurer: Measurer) -> Report:
+    warnings = list(report.warnings)
 
     def measure(suspects: list[Comparison], _number: int) -> Report | None:
         try:
@@ -99,4 +96,30 @@ def settle(report: Report, history: History, config: Config, measurer: Measurer)
         return check.again(report, history, config)
 
     left = range(len(history.store.rechecks(run.id).files()), MOST_RECHECKS)
-    return replace(until_sure(report, _suspects, measure, left), warnings=warnings)
+    return replace(until_sure(report, partial(_suspects, run.id), measure, left), warnings=warnings)
+
+
+def settle(report: Report, history: History, config: Config, measurer: Measurer) -> Report:
+    """Measure the report's suspects again, and judge its runs anew.
+
+    What is measured is stored beside the run, so every later check of it gives the same verdicts.
+    """
+    runs = [run for run in map(history.run, report.runs) if run.settings and run.environment.driver_kind]
+    runs = [run for run in runs if _suspects(run.id, report)]
+    with ExitStack() as stack:
+        try:
+            if runs:
+                history.store.check_writable()
+        except InputError as error:
+            spare, kept = stack.enter_context(scratch.folder()), history.store.folder / "rechecks"
+            if kept.is_dir():
+                shutil.copytree(kept, spare / kept.name, copy_function=shutil.copyfile)
+                for folder in spare.glob("**/"):
+                    folder.chmod(0o700)
+            history = replace(history, store=Store(spare))
+            report = replace(
+                report, warnings=[*report.warnings, f"what is measured again is not kept, as {error}"]
+            )
+        for run in runs:
+            report = _settle_run(report, run, history, config, measurer)
+    return report

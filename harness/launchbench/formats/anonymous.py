@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from launchbench.support import privacy
+from launchbench.support import credentials, privacy
 
 _HOME = re.compile(r"[/\\](?:home|Users)[/\\]+([^/\\]+)", re.IGNORECASE)
 _WINDOWS_FOLDERS = r"""(?:\b[A-Za-z]:[/\\]|\\\\(?=\w))(?:[^/\\:*?"<>|\n]{0,255}+[/\\])*+"""
@@ -20,6 +20,7 @@ _POSIX_FOLDERS = (
     rf"""|(?:^|(?<=[\s\[(='"])|(?<=\w/))/{_FOLDER}++(?=[\w-]*+\.[A-Za-z])"""
 )
 _FOLDERS = re.compile(f"{_WINDOWS_FOLDERS}|{_POSIX_FOLDERS}")
+_TEMPORARY = re.compile(r"tmp|temp|scratch|folders", re.IGNORECASE)
 _BARE_HOME = re.compile(r"""([/\\](?:home|Users)[/\\][^\s/\\'":,;=\[\]()]++)(?![/\\])""")
 
 
@@ -35,9 +36,24 @@ def _any_of(words: Iterable[str]) -> re.Pattern[str]:
     return re.compile(rf"(?<![^\W_])(?:{choices or '(?!)'})(?![^\W_])", re.IGNORECASE)
 
 
+def _label(folders: str) -> str:
+    return f"<{hashlib.sha256(folders.encode()).hexdigest()[:6]}>/"
+
+
 def _folder_label(folders: re.Match[str]) -> str:
-    # Not simply dropped, which would make repetitions of two benchmarks that differ only there.
-    return f"<{hashlib.sha256(folders[0].encode()).hexdigest()[:6]}>/"
+    """Only the last folder tells two inputs apart. Those above it tell where the benchmark ran."""
+    parts = ["", "", *filter(None, re.split(r"[/\\]", folders[0]))]
+    parent, last = parts[-2].lower(), parts[-1]
+    is_home = parent in ("home", "users") or parts[2:] == ["root"]
+    is_temporary = any(_TEMPORARY.fullmatch(each) for each in parts[:-1]) and re.search(r"\d|^tmp", last)
+    return _label("" if is_home or is_temporary or _TEMPORARY.fullmatch(last) else last)
+
+
+def first_name(text: str) -> str | None:
+    """Return what the first naming made of a name's folders, if it has any."""
+    if not _FOLDERS.search(text):
+        return None
+    return _FOLDERS.sub(lambda folders: _label(folders[0]), _BARE_HOME.sub(r"\1/", text))
 
 
 class Scrubber:
@@ -55,13 +71,13 @@ class Scrubber:
     def name(self, text: str) -> str:
         """Change as little as possible, since the name is what lines runs up."""
         if text not in self._names:
-            clean = text
-            if _FOLDERS.search(text):
-                clean = _FOLDERS.sub(_folder_label, _BARE_HOME.sub(r"\1/", text))
+            clean = credentials.hide(text)
+            if _FOLDERS.search(clean):
+                clean = _FOLDERS.sub(_folder_label, _BARE_HOME.sub(r"\1/", clean))
             self._names[text] = self._unusual_hosts.sub("<host>", clean)
         return self._names[text]
 
     def message(self, text: str) -> str:
-        users = _any_of(_HOME.findall(text))
+        users = _any_of(_HOME.findall(text := credentials.hide(text)))
         text = privacy.scrub(_FOLDERS.sub("", _BARE_HOME.sub(r"\1/<user>", text)))
         return users.sub("<user>", self._users.sub("<user>", self._hosts.sub("<host>", text)))

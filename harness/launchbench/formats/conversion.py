@@ -3,7 +3,9 @@
 import hashlib
 import json
 import math
-from collections.abc import Iterable, Sequence
+import re
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
@@ -11,11 +13,13 @@ from functools import lru_cache
 from launchbench import _stats
 from launchbench.core.runs import Environment, Row, Run, Source, usual_code
 from launchbench.formats import anonymous, environment_text
-from launchbench.formats.input_file import BadFileError
+from launchbench.formats.input_file import BadFileError, Warn, shown
 from launchbench.formats.interface import ParsedRow, ParsedRun
+from launchbench.support.strings import count
 
 DIGEST_IN_ID = 12
 """Hexadecimal digits."""
+NAMING = 2
 
 _scrubber = lru_cache(maxsize=16)(anonymous.Scrubber)
 
@@ -28,17 +32,20 @@ class Overrides:
     commit: str | None = None
     date: datetime | None = None
     path: str | None = None
+    branch: str | None = None
 
     def check(self, parsed_runs: Sequence[ParsedRun]) -> None:
         """Refuse to give one label to runs that the file tells apart."""
         distinct: dict[str, set[object]] = {
             "machine": {(each.host, each.environment.machine) for each in parsed_runs},
             "commit": {each.environment.commit for each in parsed_runs},
+            "branch": {each.environment.branch for each in parsed_runs},
             "date": {each.date for each in parsed_runs},
         }
         for option, values in distinct.items():
             if getattr(self, option) and len(values) > 1:
-                raise BadFileError(f"it has {len(values):,} {option}s of its own, so leave out --{option}")
+                several = count(len(values), option, "branches" if option == "branch" else None)
+                raise BadFileError(f"it has {several} of its own, so leave out --{option}")
 
 
 def run_id(date: datetime, position: int, digest: str) -> str:
@@ -70,6 +77,7 @@ def _row(result: ParsedRow, path: str, scrubber: anonymous.Scrubber) -> Row:
         median=median,
         processes=len(processes),
         note=note,
+        failures=result.failures,
         metric=metric,
         values=values,
         process_values=processes,
@@ -77,14 +85,32 @@ def _row(result: ParsedRow, path: str, scrubber: anonymous.Scrubber) -> Row:
     )
 
 
-def _distinct(rows: Iterable[Row]) -> list[Row]:
-    """Scrubbing or --path can give two rows one name. The later one gets a prime."""
-    found: dict[tuple[str, str, str], Row] = {}
-    for row in rows:
-        while (key := (row.case, row.path, row.metric)) in found:
-            row = replace(row, case=row.case + "'")
-        found[key] = row
-    return list(found.values())
+def _distinct(results: Sequence[ParsedRow], rows: Sequence[Row], warn: Warn) -> list[Row]:
+    """Of rows with one name, each later one gets a prime. They are sorted by their names in the file."""
+    names = Counter((row.case, row.path, row.metric) for row in rows)
+    found, taken = list(rows), Counter[tuple[str, str, str]]()
+    shared = [at for at, row in enumerate(rows) if names[row.case, row.path, row.metric] > 1]
+    for at in sorted(shared, key=lambda at: results[at].case):
+        row = rows[at]
+        taken[name := (row.case, row.path, row.metric)] += 1
+        if (number := taken[name]) > 1:
+            case = row.case + ("'" * (number - 1) if number < 5 else f"'{number - 1}")
+            while (case, *name[1:]) in names:
+                case += "'"
+            names[case, row.path, row.metric], found[at] = 1, replace(row, case=case)
+    if shared:
+        warn(
+            f"several benchmarks are named {shown(sorted({rows[at].case for at in shared}))}. "
+            "They are kept apart by their order alone, so give each a name of its own"
+        )
+    return found
+
+
+def _branch(name: str | None) -> str | None:
+    """A detached head names no branch."""
+    return (
+        None if name in (None, "HEAD") else re.sub(r"^(refs/heads/|(refs/remotes/)?origin/)", "", name or "")
+    )
 
 
 def _environment(parsed: ParsedRun, overrides: Overrides, scrubber: anonymous.Scrubber) -> Environment:
@@ -96,7 +122,8 @@ def _environment(parsed: ParsedRun, overrides: Overrides, scrubber: anonymous.Sc
         found,
         machine=overrides.machine or machine,
         commit=overrides.commit or found.commit,
-        branch=found.branch and scrubber.name(found.branch),
+        branch=_branch(overrides.branch or (found.branch and scrubber.name(found.branch))),
+        conditions={key: scrubber.message(text) for key, text in found.conditions.items()},
         label=found.label and scrubber.name(found.label),
         compiler=found.compiler and scrubber.name(found.compiler),
         compiler_flags=found.compiler_flags and scrubber.message(found.compiler_flags),
@@ -110,10 +137,16 @@ def _digest(date: datetime | None, environment: Environment, rows: Sequence[Row]
     return hashlib.sha256(json.dumps(whole, sort_keys=True).encode()).hexdigest()
 
 
-def build(parsed: ParsedRun, overrides: Overrides, source: Source, modified: datetime) -> Run:
+def build(parsed: ParsedRun, overrides: Overrides, source: Source, modified: datetime, warn: Warn) -> Run:
     """`modified` dates a run that has no date. It is no part of the digest, since copying changes it."""
     scrubber = _scrubber(parsed.host, tuple(parsed.paths))
-    rows = _distinct(_row(result, overrides.path or "", scrubber) for result in parsed.results)
+    results = list(parsed.results)
+    rows = _distinct(results, [_row(result, overrides.path or "", scrubber) for result in results], warn)
+    renamed = (
+        (row.case, result.case) for row, result in zip(rows, results, strict=True) if row.case != result.case
+    )
+    former = {case: first for case, given in renamed if (first := anonymous.first_name(given))}
+    program = parsed.program and scrubber.name(re.split(r"[/\\]", parsed.program)[-1])
     environment = _environment(parsed, overrides, scrubber)
     date = overrides.date or parsed.date
     digest = _digest(date, environment, rows)
@@ -126,5 +159,5 @@ def build(parsed: ParsedRun, overrides: Overrides, source: Source, modified: dat
         results=rows,
         controls=[],
         samples=[],
-        source=replace(source, digest=digest),
+        source=replace(source, digest=digest, program=program, naming=NAMING, former_names=former),
     )

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from launchbench.core.runs import DriverKind, Environment
+from launchbench.formats import scalars
 from launchbench.formats.json_nodes import Node
 
 KEYS = (
@@ -27,3 +28,33 @@ def added(environment: Environment, texts: Mapping[str, str | None]) -> Environm
 
 def added_from(environment: Environment, node: Node, prefix: str = "") -> Environment:
     return added(environment, {key: node[prefix + key].remark() for key in KEYS})
+
+
+_ORIGIN = {
+    "commit": ("commit", "git_commit", "commit_id", "git_sha"),
+    "branch": ("branch", "git_branch", "commit_branch"),
+}
+
+
+def with_origin(environment: Environment, node: Node) -> Environment:
+    """Add the commit and the branch, which users put in a file's own keys."""
+    found = {
+        key: next(filter(None, (node[name].remark() for name in names)), None)
+        for key, names in _ORIGIN.items()
+    }
+    return replace(
+        environment,
+        commit=environment.commit or found["commit"],
+        branch=environment.branch or found["branch"],
+    )
+
+
+def conditions(node: Node, *keys: str) -> dict[str, str]:
+    """Return those of the keys that hold a text, a number or a flag."""
+    values = {key: node.value.get(key) for key in keys} if isinstance(node.value, dict) else {}
+    texts = {
+        key: f"{value:g}" if type(value) is float else str(value)
+        for key, value in values.items()
+        if type(value) in (str, float, bool)
+    }
+    return {key: text for key, each in texts.items() if (text := scalars.remark(each))}

@@ -1,12 +1,13 @@
 """A run as another tool's file."""
 
-import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from launchbench.core import records
 from launchbench.core.runs import Row, Run
 from launchbench.formats import interface
+from launchbench.support import strings
 from launchbench.support.errors import InputError, MeasureError
 
 
@@ -51,7 +52,7 @@ def one_line(text: str) -> str:
 
 
 def as_json(document: object) -> str:
-    return json.dumps(document, indent=1, allow_nan=False) + "\n"
+    return strings.LOG_COMMAND.sub(r"\\u0023", records.as_text(document, indent=1)) + "\n"
 
 
 def export(run: Run, format_name: str, path: str | None = None) -> Export:

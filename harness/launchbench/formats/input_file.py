@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TextIO
 
+from launchbench.support import credentials
+
 Warn = Callable[[str], None]
 
 
@@ -25,7 +27,7 @@ def at(place: str) -> Iterator[None]:
 
 def shown(value: object) -> str:
     """Quote a piece of the file in a message."""
-    text = json.dumps(value, ensure_ascii=False, default=str)
+    text = credentials.hide_in_json(json.dumps(value, ensure_ascii=False, default=str))
     return text if len(text) <= 60 else text[:57] + "..."
 
 

@@ -3,7 +3,7 @@
 import importlib
 import math
 import pkgutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
@@ -13,11 +13,13 @@ from typing import Any, Generic, TypeVar
 from launchbench.core.runs import Environment, Row, Run
 from launchbench.formats import kinds, scalars
 from launchbench.formats.csv_table import CsvTable
-from launchbench.formats.input_file import InputFile
+from launchbench.formats.input_file import BadFileError, InputFile
 from launchbench.formats.json_nodes import Node
 from launchbench.formats.scalars import Unit
 from launchbench.support.errors import InputError
 from launchbench_worker.protocol import Status
+
+MOST_ROWS = 250_000
 
 
 @dataclass(slots=True)
@@ -55,11 +57,16 @@ class ParsedRows:
     """Gathers repetitions under their name, in the file's order."""
 
     def __init__(self) -> None:
-        self._found: dict[tuple[str, str, str], ParsedRow] = {}
+        self._found: dict[tuple[str, str, str, Hashable], ParsedRow] = {}
 
-    def of(self, case: str, unit: Unit = scalars.NANOSECOND, path: str = "") -> ParsedRow:
-        key = (case, path, unit.metric)
+    def of(
+        self, case: str, unit: Unit = scalars.NANOSECOND, path: str = "", which: Hashable = None
+    ) -> ParsedRow:
+        """`which` keeps two benchmarks of one name apart, such as by their places in the file."""
+        key = (case, path, unit.metric, which)
         if (result := self._found.get(key)) is None:
+            if len(self._found) == MOST_ROWS:
+                raise BadFileError(f"there are more than the limit of {MOST_ROWS:,} benchmarks")
             result = self._found[key] = ParsedRow(case, path, unit.metric, unit.name, [])
         return result
 
@@ -83,6 +90,8 @@ class ParsedRun:
     """Paths in the file, such as the program's, which tell the user's name."""
     written_date: str | None = None
     """The file's own text. If it gave no `date`, the run can be shown, but needs --date to be stored."""
+    program: str | None = None
+    """The benchmark program, with or without its folders."""
 
 
 Document = TypeVar("Document", Node, CsvTable, InputFile)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from launchbench.core import records
 from launchbench.formats import scalars
 from launchbench.formats.input_file import BadFileError, InputFile, at, shown
 
@@ -149,6 +150,8 @@ class Node:
 def parse(source: InputFile) -> Node:
     if len(source.data) > LARGEST:
         raise BadFileError(f"it holds more than the limit of {LARGEST >> 20} MiB of JSON")
+    with at(""):
+        records.check_size(source.data)
     text = source.text().read()
     too_deep = BadFileError(f"its JSON is nested deeper than the limit of {DEEPEST} levels")
     try:

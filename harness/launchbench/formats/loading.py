@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,8 @@ def naming(file: Path) -> Iterator[None]:
         yield
     except BadFileError as error:
         raise InputError(f"cannot read {file}: {error}") from None
+    except MemoryError:
+        raise InputError(f"cannot read {file}: there is not enough memory for it; split it") from None
     except UnicodeDecodeError as error:
         cause = f"it is binary, or {error.encoding} text that is cut short or damaged"
         raise InputError(f"cannot read {file}: {cause}") from None
@@ -83,16 +86,20 @@ def _parse(source: InputFile) -> tuple[Reader[Any], list[ParsedRun]] | None:
 
 def _open_run_file(file: Path, data: bytes, overrides: Overrides) -> OpenedFile:
     if overrides != Overrides():
-        raise BadFileError("a run file never changes, so leave out --machine, --commit, --date and --path")
+        raise BadFileError(
+            "a run file never changes, so leave out --machine, --commit, --branch, --date and --path"
+        )
     with at("as a run file"):
-        return OpenedFile(file, run_file.FORMAT, iter([run_file.decode(data)]), run_file=data)
+        run = run_file.decode(data, samples=False)
+        return OpenedFile(file, run_file.FORMAT, iter([run]), run_file=run_file.without_credentials(data))
 
 
 def open_file(file: Path, overrides: Overrides, warn: Warn) -> OpenedFile:
+    of_file = cache(lambda text: warn(f"{file}: {text}"))
     with naming(file):
         with at(""):
             data = run_file.unpack(file)
-        if (found := _parse(InputFile(data, lambda text: warn(f"{file}: {text}")))) is None:
+        if (found := _parse(InputFile(data, of_file))) is None:
             return _open_run_file(file, data, overrides)
         reader, parsed_runs = found
         if not any(parsed.results for parsed in parsed_runs):
@@ -101,7 +108,7 @@ def open_file(file: Path, overrides: Overrides, warn: Warn) -> OpenedFile:
     modified = datetime.fromtimestamp(int(file.stat().st_mtime), UTC)
     # Not the file's name: results are often named after their host.
     source = Source(reader.name, reader.title, "")
-    runs = (conversion.build(parsed, overrides, source, modified) for parsed in parsed_runs)
+    runs = (conversion.build(parsed, overrides, source, modified, of_file) for parsed in parsed_runs)
     return OpenedFile(file, reader.name, runs, parsed_runs)
 
 
@@ -126,7 +133,7 @@ def resolve(reference: str, store: Store, path: str | None = None, warn: Warn = 
         if run.source and opened.parsed_runs:
             run = replace(run, source=replace(run.source, name=opened.file.name))
     else:
-        run = run_file.read(store.find(reference))
+        run = run_file.read(store.find(reference), samples=False)
     if path:
         run = replace(run, results=[replace(row, path=row.path or path) for row in run.results])
     return run

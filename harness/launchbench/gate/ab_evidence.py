@@ -9,8 +9,8 @@ from launchbench.core.series_keys import SeriesKey
 from launchbench.core.settings.config import Config
 from launchbench.core.store import Store, new_id
 from launchbench.core.verdicts import Comparison, Reason, SeriesName
-from launchbench.gate.history import Cuts, Positions, TrackHistory
 from launchbench.gate.series import Series
+from launchbench.gate.track_history import Cuts, Positions, TrackHistory
 from launchbench.support import git
 from launchbench.support.files import write_atomically
 

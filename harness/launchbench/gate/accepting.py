@@ -9,7 +9,7 @@ from launchbench.core.series_keys import RunInfo
 from launchbench.core.settings import config
 from launchbench.core.settings.rules import Accept, Mark, Rule
 from launchbench.core.verdicts import Comparison, Missing, Report
-from launchbench.support import git, locks
+from launchbench.support import credentials, git, locks
 from launchbench.support.errors import InputError
 from launchbench.support.files import write_atomically
 
@@ -29,17 +29,17 @@ def failures(report: Report, run: RunInfo, wanted: Rule, reason: str | None) -> 
     found = [entry(each, run.id, run.commit) for each in report.missing if wanted.covers(each)]
     for each in report.comparisons:
         shifted = each.verdict == "slower" and each.cause == "environment"
-        if (each.fails or shifted) and each.settled and wanted.covers(each):
+        if (each.fails or shifted or each.needs_a_decision) and each.settled and wanted.covers(each):
             step = each.settled
             # A step that no commit made says nothing about other testbeds.
-            local = shifted or git.is_same(step.commit, step.previous_commit)
+            local = shifted or each.inherited or git.is_same(step.commit, step.previous_commit)
             found.append(entry(each, step.run, None if local else step.commit))
     return found
 
 
 def as_table(mark: Mark) -> dict[str, str]:
     given = [each.name for each in fields(mark) if getattr(mark, each.name) != each.default]
-    return {name: getattr(mark, name) for name in _ORDER if name in given}
+    return {name: credentials.hide(getattr(mark, name)) for name in _ORDER if name in given}
 
 
 def _with_entries(text: str, table: str, entries: Sequence[dict[str, str]]) -> str:

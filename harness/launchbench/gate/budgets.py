@@ -6,7 +6,7 @@ import numpy as np
 
 from launchbench.core.settings.config import Config
 from launchbench.core.verdicts import BudgetResult
-from launchbench.gate.history import TrackHistory
+from launchbench.gate.track_history import TrackHistory
 
 
 def of_run(track: TrackHistory, position: int, config: Config) -> list[BudgetResult]:

@@ -10,8 +10,9 @@ from launchbench.core.settings.rules import Rule
 from launchbench.core.store import Store
 from launchbench.core.verdicts import Comparison, Fit, Level, Step, ratio
 from launchbench.gate import ab_evidence, models
-from launchbench.gate.history import History, TrackHistory
+from launchbench.gate.history import History
 from launchbench.gate.series import Series
+from launchbench.gate.track_history import TrackHistory
 
 
 def fit(series: Series, model: _stats.Model, accepted: int, config: Config) -> Fit:
@@ -22,7 +23,7 @@ def fit(series: Series, model: _stats.Model, accepted: int, config: Config) -> F
         before = found.levels[-1].value if begin else value
         position, delta = int(series.positions[begin]), value - before
         found.levels.append(Level(position, int(series.positions[end - 1]), value))
-        if listed:
+        if listed and config.better(key):
             step = Step(
                 *key.name,
                 key.unit,

@@ -1,111 +1,96 @@
-"""One run against its history. Nothing here measures; experiments/remeasure.py adds to what it reads."""
+"""What `check` judges, and the report that accounts for every series."""
 
-from collections.abc import Sequence
+import heapq
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
 
-from launchbench import _stats
-from launchbench.core.series_keys import INSTRUCTIONS
+from launchbench.core import dates, run_file
+from launchbench.core.series_keys import RunInfo
 from launchbench.core.settings.config import Config
-from launchbench.core.verdicts import Comparison, OfSeries, Reason, Report, SeriesName, worst_first
-from launchbench.gate import ab_evidence, budgets, comparison, missing_rows, models, paired
-from launchbench.gate.history import Cuts, History, Positions, TrackHistory
-from launchbench.gate.series import Series
-from launchbench.support import git
+from launchbench.core.verdicts import OfSeries, Report, SeriesName
+from launchbench.gate import budgets, coverage, expected_rows, paired
+from launchbench.gate.history import History
+from launchbench.gate.judging import Judging
+from launchbench.gate.track_history import TrackHistory
 from launchbench.support.errors import MeasureError
 
 T = TypeVar("T", bound=OfSeries)
 
-_REASONS = {
-    ("inconclusive", "history"): Reason.UNCONFIRMED,
-    ("inconclusive", "recheck"): Reason.RECHECK_UNCLEAR,
-    ("inconclusive", "two_modes"): Reason.ALTERNATING,
-    ("inconclusive", "speed"): Reason.MACHINE_CHANGED,
-    ("slower", "recheck"): Reason.RECHECK_CONFIRMED,
-    ("same", "recheck"): Reason.SPIKE,
-    ("same", "nothing"): Reason.ACCEPTED,
-}
 
-
-def _earlier(track: TrackHistory, position: int) -> tuple[Positions, list[int]]:
-    """Return the baseline before a run, and the latest runs of its own branch, which can confirm it."""
-    run = track.runs[position]
-    baseline = track.baseline[track.baseline < position]
-    if strangers := track.ancestry.strangers(run.commit):
-        ancestors = baseline[[track.runs[at].commit not in strangers for at in baseline.tolist()]]
-        baseline = ancestors if len(ancestors) else baseline
-    own: list[int] = []
-    for at in range(-1 if run.in_baseline else position - 1, -1, -1):
-        other = track.runs[at]
-        if other.environment.branch == run.environment.branch and not other.excluded:
-            if other.in_baseline or len(own) == 3:
-                break
-            own.insert(0, at)
-    return baseline, own
-
-
-def _comparison(series: Series, found: _stats.Judgement, config: Config) -> Comparison:
-    levels, interval, delta = (found.before, found.after), (found.low, found.high), found.after - found.before
-    each = comparison.build(series.key, config, found.verdict, levels, delta, interval, series.offset)
-    if found.verdict != "same":
-        each = replace(each, onset=series.onset(found.onset, found.good), settled=series.onset(found.settled))
-    return each.because(_REASONS.get((found.verdict, found.basis)))
-
-
-def _check(history: History, track: TrackHistory, position: int, config: Config) -> Report:
-    run = track.runs[position]
-    baseline, own = _earlier(track, position)
-    chain = np.append(baseline, [*own, position])
-    # A count needs no confirming, and must not be held to a level that only its branch has reached.
-    short_chain = np.append(baseline, position)
-    cuts = Cuts(track, chain, config.accept)
-    warnings = config.idle_rules([key for each in history.tracks for key in each.keys])
-    excluded = [other for each in history.tracks for other in each.runs if other.excluded]
-    warnings += config.idle_exclusions(excluded)
-    if config.repository and not config.resolve(config.repository).is_dir():
-        warnings.append(f"the repository {config.repository} is not a folder, so runs follow their dates")
-    evidence = ab_evidence.Evidence(history.store, track, chain, config) if run.cell else None
-    warnings += evidence.warnings if evidence else []
-
-    judged, comparisons = [], []
-    for key in track.keys_at(position):
-        series = track.series(key, short_chain if key.metric == INSTRUCTIONS else chain)
-        if series.in_baseline[:-1].any():
-            judged.append(series)
-        else:
-            first = comparison.build(key, config, "inconclusive", (None, float(series.values[-1])))
-            comparisons.append(first.because(Reason.NO_HISTORY))
-    for series, model in models.of_series(judged, history.store, track, chain, config, warnings).values():
-        each = _comparison(series, model.judge(cuts.first(series)), config)
-        comparisons.append(evidence.applied_to(each, series) if evidence else each)
-
-    if not judged:
-        warnings.append(
-            f"there is no earlier run of {' or '.join(config.main_branches)} on {track.track} to compare with"
+def _absent(
+    history: History,
+    track: TrackHistory,
+    judging: Judging,
+    positions: Sequence[int],
+    night: Sequence[RunInfo] | None,
+    config: Config,
+) -> coverage.Absent:
+    """The series of a replaced track are expected too, and so are those of this machine's other imports."""
+    runs, others, elsewhere = [track.runs[at] for at in positions], judging.line, set[SeriesName]()
+    if night and any(run.source for run in runs):
+        machine, start = track.track.testbed.machine, min((run.moment, run.id) for run in night)
+        for other in history.tracks:
+            near = None in (machine, other.track.testbed.machine) or machine == other.track.testbed.machine
+            if near and other is not track and other not in others and other.runs[-1].source:
+                others = [*others, other]
+                elsewhere |= {key.name for key in other.key_set - track.key_set if other.span[1] >= start}
+    chain = judging.chain
+    if others:
+        theirs = (
+            run for other in others for run in other.runs if run.in_baseline and run.moment <= runs[-1].moment
         )
-    gone = missing_rows.since(track, baseline, position, cuts, config)
-    over = budgets.of_run(track, position, config)
-    return Report(run.id, track.track, worst_first(comparisons), gone, over, warnings)
+        ours = [track.runs[at] for at in chain.tolist()]
+        track = track.with_runs(
+            heapq.merge(sorted(theirs, key=lambda run: run.moment), ours, key=lambda run: run.moment)
+        )
+        chain, positions = np.arange(len(track.runs)), [track.position(run.id) or 0 for run in runs]
+    return coverage.of_night(track, chain, positions, None if night is None else elsewhere, config)
 
 
-def _with_bad_files(report: Report, history: History, *, newest: bool) -> Report:
-    """A gate must not pass on yesterday's run because today's is damaged."""
-    newer = [file.name for file in history.bad_files if file.name > history.run(report.run).file.name]
-    unreadable = max(newer) if newer and newest else None
-    return replace(report, warnings=history.problems + report.warnings, unreadable=unreadable)
+def _of_settings(history: History, config: Config) -> Iterator[str]:
+    yield from config.idle_rules([key for each in history.tracks for key in each.keys])
+    yield from config.idle_exclusions([run for run in history.order.by_date if run.excluded])
+    if config.repository and not config.resolve(config.repository).is_dir():
+        yield f"the repository {config.repository} is not a folder, so runs follow their dates"
 
 
-def _siblings(track: TrackHistory, position: int) -> list[str]:
-    """Warn where one night's series lie in several runs."""
-    run, others = track.runs[position], track.runs[max(position - 20, 0) : position]
-    for at, other in enumerate(others, position - len(others)):
-        same_night = git.is_same(other.commit, run.commit) and other.date[:10] == run.date[:10]
-        theirs, ours = track.measured[:, at], track.measured[:, position]
-        if same_night and theirs.any() and not (theirs & ours).any():
-            return [f"run {other.id} has other series of this commit: name it, or use --all, to judge them"]
-    return []
+def _report(
+    history: History,
+    track: TrackHistory,
+    positions: Sequence[int],
+    night: Sequence[RunInfo] | None,
+    config: Config,
+) -> Report:
+    """Judge some runs of a track. `night` has those of every track, or is None for one run by itself."""
+    judging, runs = Judging(history, track, positions, config), [track.runs[at] for at in reversed(positions)]
+    comparisons, absent = judging.comparisons(), _absent(history, track, judging, positions, night, config)
+    gone = absent.retired | {each.name for each in absent.missing}
+    gaps = (
+        config.idle_budgets([key for each in history.tracks for key in each.keys if key.name not in gone])
+        if config.budget
+        else []
+    )
+    imported = (run_file.read(run.file, samples=False) for run in runs if run.source)
+    gaps += [gap for run in imported for gap in expected_rows.partly_failed(run)]
+    return Report(
+        runs[0].id,
+        track.track,
+        comparisons,
+        absent.missing,
+        list({each.name: each for at in positions for each in budgets.of_run(track, at, config)}.values()),
+        [*history.problems, *_of_settings(history, config), *judging.warnings, *gaps],
+        runs=[run.id for run in runs],
+        retired=sorted(absent.retired),
+        left_out=sorted(absent.left_out),
+        gaps=gaps,
+    )
+
+
+def _positions(track: TrackHistory, runs: Iterable[RunInfo]) -> list[int]:
+    return sorted(at for run in runs if (at := track.position(run.id)) is not None)
 
 
 def _of_one_experiment(history: History, config: Config) -> list[Report]:
@@ -119,25 +104,22 @@ def _of_one_experiment(history: History, config: Config) -> list[Report]:
     ]
 
 
-def check(history: History, config: Config, run_id: str | None = None) -> Report:
-    """Judge a run, or the newest that is not excluded."""
-    if sides := [each for each in _of_one_experiment(history, config) if run_id in (None, each.run)]:
-        return sides[-1]
-    if run_id:
-        return _with_bad_files(_check(history, *history.locate(run_id), config), history, newest=False)
-    if history.newest is None:
-        raise MeasureError(
-            "; ".join([f"the store {history.store.folder} has no run to check", *history.problems])
-        )
-    place = history.locate(history.newest.id)
-    report = _with_bad_files(_check(history, *place, config), history, newest=True)
-    return replace(report, warnings=report.warnings + _siblings(*place))
+def check(history: History, config: Config, run_id: str) -> Report:
+    """Judge one run."""
+    if sides := [each for each in _of_one_experiment(history, config) if run_id == each.run]:
+        return sides[0]
+    track, position = history.locate(run_id)
+    return _report(history, track, [position], None, config)
 
 
 def again(report: Report, history: History, config: Config) -> Report:
     """Judge a report's series anew, once there are more rechecks."""
-    names = {each.name for each in report.comparisons}
-    fresh = _check(history, *history.locate(report.run), config).comparisons
+    track, _ = history.locate(report.run)
+    names, positions = (
+        {each.name for each in report.comparisons},
+        _positions(track, map(history.run, report.runs)),
+    )
+    fresh = Judging(history, track, positions, config).comparisons()
     return replace(report, comparisons=[each for each in fresh if each.name in names])
 
 
@@ -145,27 +127,98 @@ def _without(report: Report, seen: set[SeriesName]) -> Report:
     def unseen(items: Sequence[T]) -> list[T]:
         return [each for each in items if each.name not in seen]
 
-    comparisons, missing = unseen(report.comparisons), unseen(report.missing)
-    return replace(report, comparisons=comparisons, missing=missing, budgets=unseen(report.budgets))
+    return replace(
+        report,
+        comparisons=unseen(report.comparisons),
+        missing=unseen(report.missing),
+        budgets=unseen(report.budgets),
+        retired=[name for name in report.retired if name not in seen],
+        left_out=[name for name in report.left_out if name not in seen],
+    )
+
+
+def _once(reports: Iterable[Report]) -> list[Report]:
+    """Several tracks may expect a series of a track that has ended."""
+    found, told = [], set[tuple[SeriesName, str]]()
+    for report in reports:
+        found.append(
+            replace(
+                report, missing=[each for each in report.missing if (each.name, each.last_run) not in told]
+            )
+        )
+        told |= {(each.name, each.last_run) for each in report.missing}
+    return found
+
+
+def _with_doubts(reports: list[Report], history: History) -> list[Report]:
+    """A gate must not pass on yesterday's run because today's is damaged, stale or wrongly dated."""
+    heads, last = history.order.heads, history.order.last
+    if not reports or not heads:
+        return reports
+    newest = (last or heads[0]).file.name
+    unreadable = max((file.name for file in history.bad_files if file.name > newest), default=None)
+    ends = {run.id: run for run in (last, history.order.by_date[-1]) if run and not run.excluded}
+    doubts = [
+        f"the newest run, {run.id}, {doubt}" for run in ends.values() if (doubt := dates.doubt(run.moment))
+    ]
+    if last and all(last.id not in report.runs for report in reports) and last.in_baseline:
+        doubts.append(f"run {last.id} is of an earlier commit than run {heads[0].id}; name it to judge it")
+    return [replace(reports[0], unreadable=unreadable, warnings=reports[0].warnings + doubts), *reports[1:]]
+
+
+def newest(history: History, config: Config) -> list[Report]:
+    """Judge the newest night, with a report for each of its tracks. The newest run's comes first."""
+    if history.sides:
+        return _of_one_experiment(history, config)[-1:]
+    if not history.order.heads:
+        raise MeasureError(
+            "; ".join([f"the store {history.store.folder} has no run to check", *history.problems])
+        )
+    reports: list[Report] = []
+    for head in history.order.heads:
+        if all(head.id not in report.runs for report in reports):
+            night = history.order.night(head)
+            tracks = dict.fromkeys(history.locate(run.id)[0] for run in night)
+            reports += [_report(history, track, _positions(track, night), night, config) for track in tracks]
+    return _with_doubts(_once(reports), history)
+
+
+def _standing(history: History, track: TrackHistory, config: Config) -> Iterator[Report]:
+    def of_night(position: int) -> Report:
+        night = history.order.night(track.runs[position])
+        alike = (
+            run
+            for run in night
+            if track.in_baseline[track.position(run.id) or 0] == track.in_baseline[position]
+        )
+        return _report(history, track, _positions(track, alike), night, config)
+
+    kept = [at for at, run in enumerate(track.runs) if not run.excluded]
+    if not (positions := track.baseline.tolist() or kept[-1:]):
+        return
+    last = history.order.last
+    present = [at for at in positions if last and track.runs[at].moment <= last.moment]
+    if (
+        present
+        and present[-1] != positions[-1]
+        and track.runs[positions[-1]].moment > track.runs[present[-1]].moment
+    ):
+        yield of_night(positions[-1])
+        positions = present
+    seen: set[SeriesName] = set()
+    while positions:
+        report = _without(of_night(positions[-1]), seen)
+        yield replace(report, left_out=[])
+        seen |= {each.name for each in (*report.comparisons, *report.missing)} | set(report.retired)
+        left_out = set(report.left_out)
+        had = np.any(track.measured[[key.name in left_out for key in track.keys]], axis=0).tolist()
+        positions = [at for at in positions[:-1] if had[at]]
 
 
 def standing(history: History, config: Config) -> list[Report]:
-    """Judge each track's last baseline run, and the last before it of any series that it left out."""
+    """Judge each track's last night on the main branch, and the last of any series that it left out."""
     if history.sides:
         return _of_one_experiment(history, config)
-    reports = []
-    for track in history.tracks:
-        seen: set[SeriesName] = set()
-        kept = [at for at, run in enumerate(track.runs) if not run.excluded]
-        positions = track.baseline[-30:].tolist() or kept[-1:]
-        for position in reversed(positions):
-            keys = track.keys_at(position)
-            if position == positions[-1] or any(key.name not in seen for key in keys):
-                # Without the accepted steps, so that a series which is allowed to be gone stays gone.
-                earlier = track.baseline[track.baseline < position]
-                gone = missing_rows.since(track, earlier, position, Cuts(track, earlier, []), config)
-                report = _without(_check(history, track, position, config), seen)
-                newest = history.newest is not None and history.newest.id == report.run
-                reports.append(_with_bad_files(report, history, newest=newest))
-                seen |= {key.name for key in keys} | {each.name for each in gone}
-    return reports
+    return _with_doubts(
+        _once(report for track in history.tracks for report in _standing(history, track, config)), history
+    )

@@ -9,8 +9,8 @@ from launchbench.core.series_keys import INSTRUCTIONS, SeriesKey, Testbed, Track
 from launchbench.core.settings.config import Config
 from launchbench.core.store import Store
 from launchbench.core.verdicts import Comparison, Reason, Report, SeriesName, Verdict, worst_first
-from launchbench.gate import comparison, history, models, paired
-from launchbench.gate.expected_rows import lost
+from launchbench.gate import comparison, directions, history, models, paired
+from launchbench.gate.expected_rows import lost, partly_failed
 from launchbench.gate.models import Habits
 from launchbench.support.errors import InputError
 from launchbench_worker.differences import Kind
@@ -21,8 +21,8 @@ RISK = 0.05
 Rows = dict[SeriesName, Row]
 
 
-def _measured(run: Run) -> Rows:
-    rows = (row for row in run.results if is_measured(row))
+def _measured(run: Run, config: Config) -> Rows:
+    rows = (directions.turned(row, config) for row in run.results if is_measured(row))
     return {(row.case, row.path, row.metric): row for row in rows}
 
 
@@ -107,7 +107,7 @@ def compare(
         return paired.compare(before, after, config)
     track = Track.of(after.environment)
     warnings = _require_alike(Track.of(before.environment).testbed, track.testbed, unlike)
-    old_rows, new_rows = _measured(before), _measured(after)
+    old_rows, new_rows = _measured(before, config), _measured(after, config)
     shared = [(old_rows[name], row) for name, row in new_rows.items() if name in old_rows]
     pairs = [
         _alike(old, new, before, after)
@@ -122,7 +122,11 @@ def compare(
     found = _stats.compare([_pair(*pair, before, after, habits or {}, config) for pair in pairs], RISK)
     if before.id == after.id and before.results == after.results:
         found = [("same", level, 0, 0) for _, level, _, _ in found]
-    comparisons = [_comparison(old, each, config) for (old, _), each in zip(pairs, found, strict=True)]
+    comparisons = [
+        directions.unless_unknown(_comparison(old, each, config), SeriesKey.of(old), config)
+        for (old, _), each in zip(pairs, found, strict=True)
+    ]
+    warnings += (gaps := partly_failed(after))
 
     keys = (SeriesKey.of(row) for name, row in old_rows.items() if name not in new_rows)
     return Report(
@@ -133,4 +137,5 @@ def compare(
         warnings=warnings if pairs else [*warnings, "the runs have no measured row in common"],
         against=before.id,
         causes=causes(before.environment, after.environment),
+        gaps=gaps,
     )

@@ -2,11 +2,23 @@
 
 from dataclasses import replace
 
+from launchbench import _stats
 from launchbench.core.series_keys import SeriesKey
 from launchbench.core.settings.config import Config
-from launchbench.core.verdicts import Comparison, Verdict, ratio
+from launchbench.core.verdicts import Comparison, Reason, Verdict, ratio
+from launchbench.gate.series import Series
 
 Interval = tuple[float, float] | tuple[None, None]
+
+_REASONS = {
+    ("inconclusive", "history"): Reason.UNCONFIRMED,
+    ("inconclusive", "recheck"): Reason.RECHECK_UNCLEAR,
+    ("inconclusive", "two_modes"): Reason.ALTERNATING,
+    ("inconclusive", "speed"): Reason.MACHINE_CHANGED,
+    ("slower", "recheck"): Reason.RECHECK_CONFIRMED,
+    ("same", "recheck"): Reason.SPIKE,
+    ("same", "nothing"): Reason.ACCEPTED,
+}
 
 
 def around(delta: float, margin: float | None) -> Interval:
@@ -30,3 +42,11 @@ def build(
     threshold = limits.threshold.at(before)
     ratios = [None if end is None else ratio(driver_time + before, end) for end in (delta, low, high)]
     return replace(each, ratio=ratios[0], low=ratios[1], high=ratios[2], threshold=threshold)
+
+
+def of_judgement(series: Series, found: _stats.Judgement, config: Config) -> Comparison:
+    levels, interval, delta = (found.before, found.after), (found.low, found.high), found.after - found.before
+    each = build(series.key, config, found.verdict, levels, delta, interval, series.offset)
+    if found.verdict != "same":
+        each = replace(each, onset=series.onset(found.onset, found.good), settled=series.onset(found.settled))
+    return each.because(_REASONS.get((found.verdict, found.basis)))

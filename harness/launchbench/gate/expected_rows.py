@@ -35,3 +35,8 @@ def lost(absent: Iterable[tuple[SeriesKey, Run | RunInfo]], run: Run) -> list[Mi
             reason = f"skipped: {row.reason}" if row and row.reason else "the run has no value for it"
             found.append(Missing(*key.name, "vanished", reason, last.id))
     return found
+
+
+def partly_failed(run: Run) -> list[str]:
+    """The repetitions that are left may be just the fast ones."""
+    return [f"{row.case} in run {run.id}: {row.note}" for row in run.results if row.failures]

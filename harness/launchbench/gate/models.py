@@ -11,11 +11,11 @@ from launchbench import _stats
 from launchbench.core import readings, run_file
 from launchbench.core.readings import Reading
 from launchbench.core.runs import Row, Run
-from launchbench.core.series_keys import SeriesKey, is_measured
+from launchbench.core.series_keys import INSTRUCTIONS, SeriesKey, is_measured
 from launchbench.core.settings.config import Config
 from launchbench.core.store import Store
-from launchbench.gate.history import Positions, TrackHistory
 from launchbench.gate.series import Series
+from launchbench.gate.track_history import Positions, TrackHistory
 from launchbench.support.errors import InputError
 
 Models = dict[SeriesKey, tuple[Series, _stats.Model]]
@@ -73,7 +73,9 @@ def of_series(
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
         trends = list(pool.map(trend, every))
     limits = [config.limits(series.key) for series in every]
-    gated = sum(each.gated for each in limits)
+    gated = sum(
+        each.gated and series.key.metric != INSTRUCTIONS for each, series in zip(limits, every, strict=True)
+    )
     models = _stats.model_together(trends, [each.threshold for each in limits], gated)
     return {series.key: (series, model) for series, model in zip(every, models, strict=True)}
 

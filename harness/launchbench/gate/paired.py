@@ -113,9 +113,20 @@ def _means(turns: Turns, judged: Sequence[JudgedRow]) -> list[Mean]:
     ]
 
 
-def errors_in(run: Run, first: Run) -> list[Missing]:
-    errors = (row for row in run.results if row.status == "error")
-    return [Missing(row.case, row.path, row.metric, "error", row.reason or "", first.id) for row in errors]
+def errors_in(run: Run, first: Run) -> tuple[list[Missing], list[str]]:
+    """Return the rows that fail only in `run`, and a warning for each that fails in both."""
+    before = {SeriesKey.of(row).name for row in first.results if row.status == "error"}
+    errors = [
+        Missing(row.case, row.path, row.metric, "error", row.reason or "", first.id)
+        for row in run.results
+        if row.status == "error"
+    ]
+    both = [
+        f"{verdict_text.name(each)} fails on both sides: {each.reason}"
+        for each in errors
+        if each.name in before
+    ]
+    return [each for each in errors if each.name not in before], both
 
 
 def _lacking(run: Run, other: Run, name: str) -> Iterator[str]:
@@ -145,16 +156,20 @@ def compare(before: Run, after: Run, config: Config, all_names: Sequence[str] = 
     judged = [
         (row, each) for row, each in judge(before.turns, after.turns, config) if each.name not in failed
     ]
-    warnings = [*_lacking(before, after, names[0]), *_lacking(after, before, names[1])]
+    errors, gaps = errors_in(after, before)
+    gaps += _lacking(after, before, names[1])
+    warnings = [*_lacking(before, after, names[0]), *gaps]
     warnings += _sometimes_slow(judged, names[1])
     return Report(
         after.id,
         Track.of(after.environment),
         worst_first([each for _, each in judged]),
-        errors_in(after, before),
+        errors,
         warnings=warnings if judged else [*warnings, "the sides have no measured row in common"],
         against=before.id,
         causes=causes(before.environment, after.environment),
         sides=names,
+        commits=[before.environment.commit, after.environment.commit],
+        gaps=gaps,
         means=_means(after.turns, judged),
     )

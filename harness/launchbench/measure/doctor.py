@@ -1,8 +1,6 @@
 """What this machine has for measuring, and what would disturb it."""
 
-import tempfile
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from launchbench.core.runs import Environment
 from launchbench.measure import probe, session, worker
@@ -10,6 +8,7 @@ from launchbench.measure.build import Build
 from launchbench.measure.machine import environment
 from launchbench.measure.machine.gpu_lock import GpuLock
 from launchbench.measure.selection import worker_of
+from launchbench.support import scratch
 from launchbench.support.progress import Notify
 from launchbench_worker.protocol import Failed, Job, Ready
 
@@ -37,10 +36,10 @@ def _try_path(job: Job, build: Build, timeout: float) -> str:
 
 def diagnose(request: session.Request, notify: Notify) -> Diagnosis:
     selection, build = request.selection, request.build
-    with tempfile.TemporaryDirectory(prefix="launchbench-") as folder, GpuLock(notify) as lock:
-        found = probe.probe(request.driver, Path(folder), request.timeout, lock, build)
+    with scratch.folder() as folder, GpuLock(notify) as lock:
+        found = probe.probe(request.driver, folder, request.timeout, lock, build)
         survey = environment.survey(found, build=build)
-        job = replace(build.job(Path(folder)), plugins=selection.plugins, null_driver=found.null_driver)
+        job = replace(build.job(folder), plugins=selection.plugins, null_driver=found.null_driver)
         workers = [] if found.problem else dict.fromkeys(map(worker_of, selection.paths))
         paths = {path: _try_path(replace(job, path=path), build, request.timeout) for path in workers}
     libraries = {name: found.facts.get(f"{name}_library") for name in ("driver", "nvrtc")}

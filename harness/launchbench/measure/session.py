@@ -18,7 +18,7 @@ from launchbench.measure.machine import environment
 from launchbench.measure.machine.gpu_lock import GpuLock
 from launchbench.measure.selection import Selection
 from launchbench.measure.summary import analysis, break_even, calls
-from launchbench.support import privacy
+from launchbench.support import privacy, scratch
 from launchbench.support.errors import InputError
 from launchbench.support.progress import Message, Notify, in_progress
 from launchbench_worker import catalogue
@@ -83,6 +83,12 @@ def _unlike_cases(selection: Selection, build: Build) -> dict[worker_pool.Key, F
     }
 
 
+def announce_driver(found: probe.Probe, notify: Notify) -> None:
+    if found.no_gpu_because:
+        notify(Message("No usable GPU, so this run uses the null driver.", "notice"))
+        notify(Message(f"The cause: {found.no_gpu_because}", "detail"))
+
+
 @contextmanager
 def assemble_all(
     request: Request, builds: Sequence[Build], notify: Notify
@@ -93,15 +99,14 @@ def assemble_all(
     timeout = request.timeout * (instructions.SLOWDOWN if counts else 1)
     probed: dict[tuple[Path, str], tuple[Path, probe.Probe]] = {}
     teams: list[tuple[probe.Probe, worker_pool.WorkerPool]] = []
-    with tempfile.TemporaryDirectory(prefix="launchbench-") as name, GpuLock(notify) as lock:
+    with scratch.folder() as work, GpuLock(notify) as lock:
         for build in builds:
             if (key := (build.baseline_dir, build.python)) not in probed:
-                folder = Path(tempfile.mkdtemp(dir=name))
+                folder = Path(tempfile.mkdtemp(dir=work))
                 probed[key] = folder, probe.require(probe.probe(driver, folder, request.timeout, lock, build))
             folder, found = probed[key]
-            if found.no_gpu_because and not teams:
-                notify(Message("No usable GPU, so this run uses the null driver.", "notice"))
-                notify(Message(f"The cause: {found.no_gpu_because}", "detail"))
+            if not teams:
+                announce_driver(found, notify)
             driver = probe.DriverChoice.NULL if found.null_driver else probe.DriverChoice.GPU
             size = request.workers or worker_pool.room_for_workers(found)
             launcher = instructions.launcher(folder) if counts else []

@@ -119,7 +119,7 @@ def run(config: Config, store: Store, options: Options, notify: Notify) -> Summa
             executor.await_strays()
         if options.branch:
             with _noting("the results were not fetched", problems):
-                options.branch.pull(store)
+                problems += options.branch.pull(store).refused
         try:
             plan = backfill.survey(matrix, chosen, load(), again=options.again)
             plan = backfill.fill(plan, store, executor)
@@ -134,7 +134,7 @@ def run(config: Config, store: Store, options: Options, notify: Notify) -> Summa
         finally:
             if options.branch:
                 with _noting("the results were not pushed", problems):
-                    options.branch.push(store)
+                    problems += options.branch.push(store).refused
     site = None
     if options.site:
         with _noting("the dashboard was not written", problems):

@@ -8,8 +8,9 @@ import numpy as np
 from launchbench.core.settings.config import Config
 from launchbench.core.store import Store
 from launchbench.core.verdicts import Onset, SeriesName
-from launchbench.gate.history import Cuts, History
+from launchbench.gate.history import History
 from launchbench.gate.series import onset
+from launchbench.gate.track_history import Cuts
 from launchbench.support import git
 from launchbench.support.errors import InputError
 from launchbench.support.files import write_atomically

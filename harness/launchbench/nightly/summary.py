@@ -4,12 +4,13 @@ from collections import Counter
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from launchbench.core import verdicts
+from launchbench.core import verdict_text, verdicts
 from launchbench.core.settings.config import Config
 from launchbench.core.verdicts import Report
 from launchbench.nightly.backfill import PlannedRun
 from launchbench.nightly.culprits import Culprit
 from launchbench.report import markdown, sections
+from launchbench.support import strings
 
 _LONGEST_REASON = 600
 
@@ -49,7 +50,7 @@ class Summary:
         }
         if (code := self.exit_code(strict=strict)) == 1:
             verdict = "Regression"
-        elif self.errors or findings["no longer measured"]:
+        elif self.errors or any(report.is_incomplete for report in self.reports):
             verdict = "Incomplete"
         elif not any(report.compared for report in self.reports):
             verdict = "Nothing to compare yet: this night starts the history"
@@ -59,7 +60,10 @@ class Summary:
             verdict = "No regression found" if findings["undecided"] else "No regression"
         series = "; ".join(f"{count:,} {what}" for what, count in findings.items() if count)
         runs = ", ".join(f"{count:,} {status}" for status, count in counts.items())
-        return f"{verdict}. Series: {series}. Runs: {runs}." if series else f"{verdict}. Runs: {runs}."
+        judged = f" {verdict_text.coverage(verdicts.merged(self.reports))}" if self.reports else ""
+        return (
+            f"{verdict}. Series: {series}. Runs: {runs}." if series else f"{verdict}. Runs: {runs}."
+        ) + judged
 
     def sections(self, *, most: int | None = None) -> list[sections.Section]:
         """Of a back-fill, only what went wrong is listed."""
@@ -124,5 +128,4 @@ def _hashes(commits: list[str]) -> str:
 
 def _short(reason: str) -> str:
     """A build's error starts with what failed, and ends with where its log is."""
-    half = _LONGEST_REASON // 2
-    return reason if len(reason) <= _LONGEST_REASON else f"{reason[:half]} ... {reason[-half:]}"
+    return strings.shorten(reason, _LONGEST_REASON)

@@ -16,7 +16,7 @@ MARKDOWN_ROWS = 100
 
 def plain(text: str) -> str:
     """Keep a stored name from becoming markup, a link or a mention."""
-    escaped = re.sub(r"[\\`*_\[\]<>|~$&!#:@]", r"\\\g<0>", " ".join(strings.printable(text).split()))
+    escaped = re.sub(r"[\\`*_\[\]<>|~$&!#:@]", r"\\\g<0>", " ".join(strings.publishable(text).split()))
     return escaped.replace("@", "@&#8203;")
 
 

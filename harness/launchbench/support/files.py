@@ -3,21 +3,32 @@
 import os
 import secrets
 import shutil
+import stat
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
+
+from launchbench.support import locks, scratch
+
+
+@cache
+def _sweep_once(folder: Path) -> None:
+    scratch.sweep(folder, ".*.????????.partial")
 
 
 def write_atomically(file: Path, data: bytes) -> None:
     """Leave the whole file or none, whatever interrupts."""
-    partial = file.with_name(f".{file.name}.{secrets.token_hex(4)}.partial")
+    _sweep_once(file.parent)
+    partial = file.with_name(f".{file.name[:50]}.{secrets.token_hex(4)}.partial")
     try:
         with partial.open("xb") as stream:
+            locks.claim(stream.fileno())
             stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())
-        with suppress(OSError):
-            shutil.copymode(file, partial)
-        partial.replace(file)
+            with suppress(OSError):
+                shutil.copymode(file, partial)
+            partial.replace(file)
     finally:
         partial.unlink(missing_ok=True)
     # The new name survives a power cut only once its folder is on disk. Some file systems refuse this.
@@ -27,3 +38,12 @@ def write_atomically(file: Path, data: bytes) -> None:
             os.fsync(folder)
         finally:
             os.close(folder)
+
+
+def is_own(place: Path) -> bool:
+    """Whether the name is free, or that of this user's own file or folder. A link is neither."""
+    try:
+        status = place.lstat()
+    except OSError as error:
+        return isinstance(error, FileNotFoundError)
+    return status.st_uid == os.getuid() and (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode))

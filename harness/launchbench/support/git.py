@@ -1,5 +1,6 @@
 """Running git, and what it knows of commits."""
 
+import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
@@ -24,11 +25,11 @@ class GitError(MeasureError):
     pass
 
 
-def run(folder: Path, *arguments: str, **how: Any) -> bytes:
+def run(folder: Path, *arguments: str, settings: Iterable[str] = (), **how: Any) -> bytes:
     """Return what git prints. `how` is as for processes.run. Raises GitError."""
-    verb = arguments[2] if arguments[0] == "-c" else arguments[0]
+    verb, options = arguments[0], [word for each in settings for word in ("-c", each)]
     try:
-        done = processes.run(["git", "-C", folder, *arguments], **how)
+        done = processes.run(["git", "-C", folder, *options, *arguments], **how)
     except (OSError, ValueError) as error:
         raise GitError(f"git {verb} failed: {error}") from error
     if done.code:
@@ -44,6 +45,17 @@ def ask(folder: Path, *arguments: str, lines: Iterable[str] = ()) -> str | None:
         said = run(folder, *arguments, given=given, variables={"GIT_NO_LAZY_FETCH": "1"}, timeout=60)
         return said.decode(errors="replace").strip()
     return None
+
+
+def top(folder: Path) -> Path | None:
+    """Return the root of the folder's checkout, if any. Raises GitError if git will not open it."""
+    if not any((each / ".git").exists() for each in (folder.resolve(), *folder.resolve().parents)):
+        return None
+    return Path(os.fsdecode(run(folder, "rev-parse", "--show-toplevel").removesuffix(b"\n")))
+
+
+def is_hash(commit: str | None) -> bool:
+    return bool(commit and _HASH.fullmatch(commit))
 
 
 def is_same(commit: str | None, other: str | None) -> bool:

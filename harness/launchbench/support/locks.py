@@ -24,6 +24,15 @@ def _open(file: Path) -> int:
     return descriptor
 
 
+def claim(descriptor: int) -> bool | None:
+    """Lock what is open, until it is closed. False if another has it, and None where there are no locks."""
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        return False if isinstance(error, BlockingIOError) else None
+    return True
+
+
 @contextmanager
 def held(
     file: Path, waiting: Callable[[], object], unlockable: Callable[[OSError], object] | None = None

@@ -1,4 +1,4 @@
-"""Run files get published, so free text loses its folders, user name and host name."""
+"""Run files get published, so free text loses its credentials, folders, user name and host name."""
 
 import getpass
 import re
@@ -6,12 +6,15 @@ import socket
 from contextlib import suppress
 from pathlib import Path
 
+from launchbench.support import credentials
+
 # The folders of an absolute path, also straight after a one-letter flag as in -I/opt/x.
 _FOLDERS = re.compile(r"""(?:(?<![\w.)\]])|(?<=-[A-Za-z]))/(?:[^\s/'":,;=]+/)+""")
 _LONGEST = 2000
 
 
 def scrub(text: str) -> str:
+    text = credentials.hide(text)
     names = {socket.gethostname(): "<host>"}
     with suppress(KeyError, OSError, RuntimeError):
         names[getpass.getuser()] = "<user>"

@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,6 +17,15 @@ Variables = Mapping[str, str | None]
 Child = subprocess.Popen[bytes]
 
 _SECONDS_TO_END = 10
+# It reads which groups of processes there are. Its input ends when this process does, however that happens.
+_WATCHER = """exec 3<&0; (
+  while read -r line <&3; do groups=$line; done
+  for signal in TERM CONT KILL; do
+    for group in $groups; do kill -s $signal -- -$group; done
+    if [ -n "$groups" ] && [ $signal = CONT ]; then sleep 1; fi
+  done
+) &"""
+_groups: set[int] = set()
 
 
 def environment(variables: Variables | None) -> dict[str, str]:
@@ -52,6 +62,35 @@ def _end(child: Child, number: int) -> None:
         send_signal(child, signal.SIGKILL)
 
 
+@cache
+def _watcher() -> int:
+    """Start it in a session of its own, which a signal to this job's group does not reach."""
+    reader, writer = os.pipe()
+    quiet: Any = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
+    subprocess.run(
+        ["/bin/sh", "-c", _WATCHER], stdin=reader, cwd="/", start_new_session=True, check=False, **quiet
+    )
+    os.close(reader)
+    return writer
+
+
+@contextmanager
+def _watched(child: Child) -> Iterator[None]:
+    """Have the child's group ended even if this process is killed outright."""
+
+    def tell() -> None:
+        with suppress(OSError):
+            os.write(_watcher(), f"{' '.join(map(str, _groups))}\n".encode())
+
+    _groups.add(child.pid)
+    try:
+        tell()
+        yield
+    finally:
+        _groups.discard(child.pid)
+        tell()
+
+
 def run(
     command: Command,
     *,
@@ -66,7 +105,10 @@ def run(
     for a password.
     """
     pipes: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with Child(command, env=environment(variables), start_new_session=not with_terminal, **pipes) as child:
+    with (
+        Child(command, env=environment(variables), start_new_session=not with_terminal, **pipes) as child,
+        _watched(child),
+    ):
         try:
             output, errors = child.communicate(given, timeout)
         except BaseException as error:
@@ -91,16 +133,19 @@ def started(
 
     Its errors go to `log`, and so does its output unless its input and output are `piped`.
     """
-    with subprocess.Popen(
-        command,
-        bufsize=0,
-        cwd=folder,
-        env=environment(variables),
-        stdin=subprocess.PIPE if piped else subprocess.DEVNULL,
-        stdout=subprocess.PIPE if piped else log,
-        stderr=log,
-        start_new_session=True,
-    ) as child:
+    with (
+        subprocess.Popen(
+            command,
+            bufsize=0,
+            cwd=folder,
+            env=environment(variables),
+            stdin=subprocess.PIPE if piped else subprocess.DEVNULL,
+            stdout=subprocess.PIPE if piped else log,
+            stderr=log,
+            start_new_session=True,
+        ) as child,
+        _watched(child),
+    ):
         try:
             yield child
         finally:

@@ -1,21 +1,44 @@
 """Text that came from outside, made fit to show."""
 
 import re
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from launchbench.support import credentials
+
+# Those of terminals, Unicode's other line breaks, the marks that turn text round, and what XML cannot hold.
+_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+LOG_COMMAND = re.compile(r"#(?=#(?:vso|teamcity)?\[)")
+"""GitHub, Azure and TeamCity act on these anywhere in a line of a job's log."""
 
 
 def printable(text: str) -> str:
-    """Keep control characters in a stored name or reason away from the terminal."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", text)
+    """Take out credentials, control characters and a CI service's commands. Line breaks stay."""
+    return LOG_COMMAND.sub("# ", _CONTROLS.sub("\ufffd", credentials.hide(text)))
+
+
+@cache
+def _homes() -> re.Pattern[str]:
+    homes = [r"/(?:home|Users)/[\w.-]+"]
+    with suppress(KeyError, RuntimeError):
+        homes[:0] = [re.escape(str(Path.home()))] if Path.home().name else []
+    return re.compile(rf"(?<![\w.~-])(?:{'|'.join(homes)})(?![\w.-])")
+
+
+def publishable(text: str) -> str:
+    """For a file that others will read, which also must not name anyone's home folder."""
+    return _homes().sub("~", printable(text))
 
 
 def label(text: str) -> str:
-    """Return stored text as one line that XML can hold."""
-    return re.sub("[\ufffe\uffff]", "\ufffd", printable(text.replace("\n", " ")))
+    """Return stored text as one line."""
+    return printable(text.replace("\n", " "))
 
 
 def shorten(text: str, most: int) -> str:
     """Cut the middle, since benchmarks' names tend to differ at their ends."""
-    if len(text) <= most:
+    if len(text := credentials.hide(text)) <= most:
         return text
     tail = (most - 1) // 2
     return f"{text[: most - 1 - tail]}…{text[len(text) - tail :]}"

@@ -1,5 +1,7 @@
 """A store on a git branch."""
 
+import gzip
+import json
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -18,6 +20,10 @@ def git(folder, *arguments):
     return subprocess.check_output(["git", "-C", folder, *who, *arguments], text=True).strip()
 
 
+def sound(text):
+    return gzip.compress(json.dumps({"text": text}).encode(), mtime=0)
+
+
 @pytest.fixture
 def machine(tmp_path):
     """Make a clone of one remote, with a store that holds the given files."""
@@ -28,7 +34,7 @@ def machine(tmp_path):
         store = Store(tmp_path / name / "my store")
         for file in files:
             (store.folder / file).parent.mkdir(parents=True, exist_ok=True)
-            (store.folder / file).write_bytes(b"\x1f\x8b\r\n\0\n" + file.encode())
+            (store.folder / file).write_bytes(sound(file))
         return sync.Branch(tmp_path / name, "origin", branch), store
 
     return make
@@ -43,7 +49,7 @@ def test_runs_and_verdicts_travel_and_nothing_else_does(machine, tmp_path):
     branch, store = machine(
         "a", *kept, "1.png", "site/index.html", ".nightly/slurm/1/log", ".4.json.gz.partial"
     )
-    assert (branch.pull(store), branch.push(store), branch.push(store)) == (0, 4, 0)
+    assert (branch.pull(store).files, branch.push(store).files, branch.push(store).files) == (0, 4, 0)
     listed = git(tmp_path / "remote", "ls-tree", "-r", "--name-only", "results").split()
     assert sorted(listed) == sorted([*kept, sync.MARKER])
     assert (
@@ -52,25 +58,25 @@ def test_runs_and_verdicts_travel_and_nothing_else_does(machine, tmp_path):
     assert git(branch.checkout, "status", "--porcelain") == '?? "my store/"'
 
     other, empty = machine("b")
-    assert other.pull(empty) == 4
+    assert other.pull(empty).files == 4
     assert contents(empty) == {name: data for name, data in contents(store).items() if name in kept}
     stamp = (empty.folder / "1.json.gz").stat().st_ctime_ns
-    assert other.pull(empty) == 0
+    assert other.pull(empty).files == 0
     assert (empty.folder / "1.json.gz").stat().st_ctime_ns == stamp, "the index would read it again"
 
 
 def test_machines_that_push_at_once_lose_nothing(machine):
     machines = [machine(f"m{number}", f"{number}.json.gz") for number in range(4)]
     with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(lambda each: each[0].push(each[1]), machines)) == [1] * 4
+        assert list(pool.map(lambda each: each[0].push(each[1]).files, machines)) == [1] * 4
     branch, store = machines[0]
-    assert branch.pull(store) == 3
+    assert branch.pull(store).files == 3
 
 
 def test_a_machine_that_loses_many_races_pushes_at_last(machine, tmp_path, monkeypatch):
     branch, store = machine("a", "1.json.gz")
     branch.push(store)
-    (store.folder / "2.json.gz").touch()
+    (store.folder / "2.json.gz").write_bytes(sound("2"))
     rivals, commit = list(range(7)), sync.Branch._commit
 
     def overtaken(self, tip, *rest):
@@ -83,7 +89,7 @@ def test_a_machine_that_loses_many_races_pushes_at_last(machine, tmp_path, monke
 
     monkeypatch.setattr(sync.Branch, "_commit", overtaken)
     monkeypatch.setattr(sync.secrets, "randbelow", lambda _most: 0)
-    assert branch.push(store) == 1
+    assert branch.push(store).files == 1
 
 
 def test_a_reference_that_another_job_holds_stops_no_fetch(machine):
@@ -93,7 +99,7 @@ def test_a_reference_that_another_job_holds_stops_no_fetch(machine):
     for folder in ("launchbench", "remotes/origin"):
         (other.checkout / ".git/refs" / folder).mkdir(parents=True, exist_ok=True)
         (other.checkout / ".git/refs" / folder / "results.lock").touch()
-    assert other.pull(empty) == 1
+    assert other.pull(empty).files == 1
 
 
 def test_a_branch_of_code_is_left_alone(machine, tmp_path):
@@ -123,10 +129,46 @@ def test_the_command(machine, monkeypatch, tmp_path):
     monkeypatch.chdir(branch.checkout / "my store")
     assert "does not exist" in str(command("results", "--no-push").exception)
     assert '"pushed": 1' in command("results", "--json").stdout
-    (store.folder / "2.json.gz").touch()
+    (store.folder / "2.json.gz").write_bytes(sound("2"))
     assert '"pushed": 0' in command("results", "--no-push", "--json").stdout
     assert git(tmp_path / "remote", "cat-file", "-t", "results:1.json.gz") == "blob"
     assert "cannot be the name of a branch" in str(command("a:b").exception)
     assert "git ls-remote failed" in str(command("results", "--remote", "missing").exception)
     monkeypatch.chdir(Path("/"))
-    assert "is not in a git checkout" in str(command("results").exception)
+    assert "not a git repository" in str(command("results").exception)
+
+
+def test_a_damaged_file_is_named_and_stays_behind_until_a_sound_copy_comes(machine):
+    branch, store = machine("a", "1.json.gz", "2.json.gz")
+    (store.folder / "2.json.gz").write_bytes(sound("2")[:-9])
+    pushed = branch.push(store)
+    assert (pushed.files, ["2.json.gz" in each and "cut short" in each for each in pushed.refused]) == (
+        1,
+        [True],
+    )
+    other, whole = machine("b", "2.json.gz")
+    assert other.push(whole) == sync.Transfer(1, [])
+    assert branch.pull(store) == sync.Transfer(1, [])
+    assert (store.folder / "2.json.gz").read_bytes() == sound("2.json.gz")
+
+
+def test_a_damaged_file_on_the_branch_is_not_taken_and_is_replaced(machine, monkeypatch):
+    branch, store = machine("a", "1.json.gz")
+    (store.folder / "1.json.gz").write_bytes(b"")
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr(sync, "_fault", lambda _data: None)
+        assert branch.push(store).files == 1
+    other, empty = machine("b")
+    assert (len(other.pull(empty).refused), contents(empty)) == (1, {})
+    (store.folder / "1.json.gz").write_bytes(sound("1"))
+    assert branch.push(store) == other.pull(empty) == sync.Transfer(1, [])
+
+
+def test_a_credential_that_is_stored_already_does_not_travel(machine):
+    branch, store = machine("a", "1.json.gz")
+    (store.folder / "1.json.gz").write_bytes(sound("no https://ci:s3cr3t@host/x"))
+    assert (branch.push(store).files, branch.push(store).files) == (1, 0)
+    blob = subprocess.check_output(
+        ["git", "-C", branch.checkout.parent / "remote", "show", "results:1.json.gz"]
+    )
+    assert json.loads(gzip.decompress(blob)) == {"text": "no https://***@host/x"}

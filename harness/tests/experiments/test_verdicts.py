@@ -155,7 +155,7 @@ def test_a_store_of_the_sides_follows_them_and_not_their_branches(small_run, not
     for run in result.runs:
         store.add(run)
     past = history.load(store, Config())
-    assert past.newest.id == past.find("latest").id == result.runs[1].id
+    assert past.order.heads[0].id == past.find("latest").id == result.runs[1].id
     assert [each.comparisons for each in check.standing(past, Config())] == [result.reports[0].comparisons]
 
 

@@ -118,5 +118,5 @@ def test_what_cannot_be_exported_says_why(desk, run):
     with pytest.raises(MeasureError, match="an error"):
         export(desk, run, "pyperf", "--path", "py-ctypes")
     file = desk.file(run_file.encode(run))
-    with pytest.raises(InputError, match="would overwrite"):
+    with pytest.raises(InputError, match=r"would overwrite|never written over"):
         desk("export", file, "--format", "csv", "--out", file)

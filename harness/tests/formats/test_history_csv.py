@@ -93,7 +93,7 @@ def test_each_unit_keeps_its_kind(desk):
         ("time per MB", "ns", [2e6]),
         ("score", "score", [4]),
     ]
-    assert "more counts as worse" in desk.warnings[0]
+    assert "not judged until" in desk.warnings[0]
 
 
 @pytest.mark.parametrize("cell", ["", "NaN", "n/a", "inf"])

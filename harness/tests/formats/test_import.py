@@ -53,10 +53,10 @@ def test_ordinary_names_are_not_scrubbed(name):
         "x[/pool/{}/f.bin]",
     ],
 )
-def test_names_that_differ_in_a_folder_lose_it_and_stay_apart(name):
+def test_a_name_loses_its_folders_and_is_the_same_in_every_home(name):
     first, second = (anonymous.Scrubber(None, []).name(name.format(user)) for user in ("alice", "bob"))
     assert "alice" not in first
-    assert first != second
+    assert (first == second) == ("pool" not in name)
 
 
 def test_two_hosts_are_two_testbeds_unless_the_user_names_the_machine(desk, examples):

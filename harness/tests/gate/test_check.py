@@ -56,7 +56,7 @@ def test_an_overhead_may_be_zero_or_negative(nights, overhead):
 
 def test_the_drivers_own_time_is_gated_only_on_request(nights):
     for time in [3000] * 10 + [4000] * 3:
-        nights.add(Row("launch.empty", "driver", "ok", median=time))
+        nights.add(Row("launch.empty", "driver", "ok", median=time), nights.row(160))
     assert nights.verdict() == "slower"
     Path("launchbench.toml").write_text('[[threshold]]\npath = "driver"\ngate = true')
     nights("check", code=1)
@@ -89,7 +89,7 @@ def test_a_suspect_is_measured_again_once_and_for_all(nights, again, verdict):
         return replace(run, id=f"2030{len(asked)}", results=[nights.row(again)])
 
     past = history.load(nights.store, config.Config())
-    report = remeasure.settle(check.check(past, config.Config()), past, config.Config(), measurer)
+    report = remeasure.settle(check.newest(past, config.Config())[0], past, config.Config(), measurer)
     assert asked == [[("launch.empty", "py-culite")]]
     assert report.comparisons[0].verdict == nights.verdict(code=int(verdict == "slower")) == verdict
     assert run_file.read(nights.store.find("latest")).id == run.id
@@ -99,12 +99,12 @@ def test_a_suspect_is_known_by_its_code_and_keeps_its_verdict_if_measuring_fails
     nights.repeat(10, 160)
     nights.repeat(1, 260)
     past = history.load(nights.store, config.Config())
-    report = check.check(past, config.Config())
+    report = check.newest(past, config.Config())[0]
     report = replace(report, comparisons=[replace(each, reason="reworded") for each in report.comparisons])
     measurer = Mock(side_effect=MeasureError("planted"))
     settled = remeasure.settle(report, past, config.Config(), measurer)
     assert (measurer.call_count, settled.comparisons) == (1, report.comparisons)
-    assert [warning.endswith("planted") for warning in settled.warnings] == [True]
+    assert [warning.endswith("planted") for warning in settled.warnings].count(True) == 1
 
 
 def test_a_real_recheck_refutes_a_made_up_suspect(nights):
@@ -158,7 +158,8 @@ def test_narrowing_revising_and_importing_another_program_lose_nothing(nights):
 
 
 def test_a_budget_fails_once_the_whole_interval_is_over(nights):
-    nights.add(replace(nights.row(1010), overhead=Estimate(1010, 990, 1030)))
+    for _ in range(2):
+        nights.add(replace(nights.row(1010), overhead=Estimate(1010, 990, 1030)))
     for limit, verdict, code in [("1.1 us", "within", 0), ("1 us", "inconclusive", 0), ("900 ns", "over", 1)]:
         Path("launchbench.toml").write_text(
             f'[[budget]]\ncase = "launch"\npath = "py-*"\noverhead = "{limit}"'

@@ -71,7 +71,7 @@ def test_a_drift_that_is_undone_passes_at_once(nights):
 def test_a_setting_that_does_nothing_is_named(nights, text, warning):
     add(nights, 100, 100)
     Path("launchbench.toml").write_text(text)
-    (found,) = nights.json("check")["warnings"]
+    (found,) = (each for each in nights.json("check")["warnings"] if "is dated" not in each)
     assert found.startswith(warning)
 
 

@@ -1,21 +1,11 @@
-import subprocess
 from pathlib import Path
 
 import pytest
+from repository import commit, git
 
 from launchbench.core.settings import config
 from launchbench.gate import changes, history, models
 from launchbench.measure.machine import environment
-
-
-def git(*arguments):
-    command = ["git", "-c", "user.name=a", "-c", "user.email=a@example.org", "-c", "commit.gpgsign=false"]
-    return subprocess.check_output([*command, *arguments], text=True).strip()
-
-
-def commit():
-    git("commit", "-q", "--allow-empty", "-m", "change")
-    return git("rev-parse", "HEAD")
 
 
 @pytest.fixture

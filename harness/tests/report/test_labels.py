@@ -38,7 +38,7 @@ def site(make, noted, tmp_path_factory):
     rows += make.rows(make.EMPTY, 3800, {"culite": 10})
     timed = replace(noted, results=noted.results[-8:] + rows, settings=replace(noted.settings, quick=True))
     rows = make.rows(make.EMPTY, 300, {"culite": 70}, **COUNTED)
-    counted = [make.run(night, rows, dirty=True) for night in (2, 3)]
+    counted = [make.run(2, rows, branch="topic"), make.run(3, rows, dirty=True)]
     return make.site(tmp_path_factory.mktemp("labels"), [timed, *counted], "--pairs", 1)
 
 

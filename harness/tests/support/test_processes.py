@@ -50,7 +50,7 @@ def test_a_grandchild_ends_with_its_block(tmp_path):
 
 def test_git_that_fails_raises_or_answers_nothing(tmp_path):
     with pytest.raises(git.GitError, match="git checkout failed"):
-        git.run(tmp_path, "-c", "a.b=c", "checkout", "absent")
+        git.run(tmp_path, "checkout", "absent", settings=["a.b=c"])
     assert git.ask(tmp_path, "checkout", "absent") is None
 
 

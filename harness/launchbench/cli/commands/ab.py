@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -85,11 +86,14 @@ def command(
         choice = gbench.Choice(patterns or [], paths.split(",") if paths else None, arguments or [], timeout)
         outcome = _of_programs(both, choice, request, settings)
     else:
-        if any(side.kind in ("rev", "tree") for side in both):
+        if builds_revisions := any(side.kind in ("rev", "tree") for side in both):
             session.check_driver(request, notify)
         toolchain = Toolchain.find(compiler, python)
         with sides.prepared(both, subject, toolchain, request.selection.paths, notify) as builds:
             outcome = ab.compare(builds, request, settings, notify)
+        if builds_revisions:
+            named = [replace(each, repository=str(subject.repository)) for each in outcome.reports]
+            outcome = replace(outcome, reports=named)
     try:
         folder = storage.keep(
             Store(store), "ab", [outcome], verdicts.as_json(outcome.reports[0], strict=strict)

@@ -43,12 +43,14 @@ def command(
             warn(f"no stored run has the commit {commit} yet")
         marks = [Accept(case=case, path=path, commit=commit, reason=reason)]
     else:
-        report = check.check(past, settings, past.find(reference).id if reference else None)
-        others = [] if reference else past.night_of(past.run(report.run))[1:]
-        reports = [report, *(check.check(past, settings, other.id) for other in others)]
+        reports = (
+            [check.check(past, settings, past.find(reference).id)]
+            if reference
+            else check.newest(past, settings)
+        )
         marks = [
             mark for each in reports for mark in accepting.failures(each, past.run(each.run), wanted, reason)
         ]
         if not marks:
-            warn(f"nothing of that fails in run {report.run}; --commit accepts an unconfirmed step")
+            warn(f"nothing of that fails in run {reports[0].run}; --commit accepts an unconfirmed step")
     record(settings, "accept", marks, as_json)

@@ -48,7 +48,7 @@ def command(
     session.check_driver(request, notify)
     finding = search.run(wanted, Store(store), notify, restart=restart)
     if as_json:
-        print_json({"commit": finding.commit, **asdict(finding)})
+        print_json({"commit": finding.commit, "repository": str(subject.repository), **asdict(finding)})
     else:
         bisect_steps.print_finding(finding, subject, out)
     if finding.commit is None:

@@ -16,7 +16,7 @@ from launchbench.support.errors import InputError
 def command(
     reference: Annotated[
         str | None,
-        typer.Argument(metavar="RUN", help="A stored run; else the newest that is not excluded."),
+        typer.Argument(metavar="RUN", help="A stored run; else all runs of the newest night."),
     ] = None,
     every_track: Annotated[
         bool,
@@ -37,7 +37,7 @@ def command(
     store: options.StoreOption = options.DEFAULT_STORE,
     as_json: options.JsonOption = False,
 ) -> None:
-    """Judge the newest run by its history. Exits with 1 for a regression."""
+    """Judge the newest runs by their history. Exits with 1 for a regression."""
     from launchbench.experiments.remeasure import here, settle
     from launchbench.gate import check, history
 
@@ -47,7 +47,11 @@ def command(
     settings = config.load(config_file)
     past = history.load(Store(store), settings, announce_indexing)
     reports = check.standing(past, settings) if every_track else []
-    reports = reports or [check.check(past, settings, past.find(reference).id if reference else None)]
+    reports = (
+        [check.check(past, settings, past.find(reference).id)]
+        if reference
+        else reports or check.newest(past, settings)
+    )
     if remeasure:
         measurer = partial(here, settings, plugins or [], notify)
         reports = [settle(report, past, settings, measurer) for report in reports]

@@ -29,7 +29,7 @@ def command(
     as_json: options.JsonOption = False,
 ) -> None:
     """Compare two runs. Exits with 1 if the second is slower."""
-    output = Output(strict, verbose, as_json, markdown, junit)
+    output = Output(strict, verbose, as_json, markdown, junit, (before, after))
     settings = config.load(config_file)
     old, new = (formats.resolve(each, Store(store), path, warn) for each in (before, after))
     report = compare.compare(

@@ -8,24 +8,9 @@ import typer
 from launchbench import formats
 from launchbench.cli import options
 from launchbench.cli.console import err, print_json, warn
+from launchbench.core import output_file
 from launchbench.core.store import Store
 from launchbench.formats import exporting
-from launchbench.support.errors import InputError
-from launchbench.support.files import write_atomically
-
-
-def _save(file: Path, data: bytes, reference: str) -> None:
-    if file.suffix == ".gz":
-        data = gzip.compress(data, mtime=0)
-    try:
-        if file.exists() and file.resolve() == Path(reference).resolve():
-            raise InputError(f"--out {file} would overwrite the file that is being exported")
-        if file.exists() and not file.is_file():
-            file.write_bytes(data)  # A pipe or a device must not be replaced.
-        else:
-            write_atomically(file.resolve(), data)
-    except OSError as error:
-        raise InputError(f"cannot write {file}: {error.strerror}") from error
 
 
 def command(
@@ -48,7 +33,8 @@ def command(
     data = export.text.encode(errors="replace")
     outcome = {"id": run.id, "format": format_name, "rows": export.rows, "left_out": export.left_out}
     if file:
-        _save(file, data, reference)
+        output_file.check(file, reference)
+        output_file.write(file, gzip.compress(data, mtime=0) if file.suffix == ".gz" else data)
         err.line(f"Exported: {file}")
         if as_json:
             print_json(outcome | {"file": str(file)})

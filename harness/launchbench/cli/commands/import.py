@@ -37,13 +37,14 @@ def command(
     files: Annotated[list[Path], typer.Argument(metavar="FILE", help="Plain or gzipped, of any name.")],
     machine: Annotated[str | None, typer.Option(help="A label for the machine that measured.")] = None,
     commit: Annotated[str | None, typer.Option(help="The commit that was measured.")] = None,
+    branch: Annotated[str | None, typer.Option(help="Its branch. A run with none counts as main.")] = None,
     date: Annotated[str | None, typer.Option(help="When, as 2026-01-31 or 2026-01-31T02:00Z.")] = None,
     path: Annotated[str | None, typer.Option(help="The rows' path, such as py-cuda-bindings.")] = None,
     store: options.StoreOption = options.DEFAULT_STORE,
     as_json: options.JsonOption = False,
 ) -> None:
     """Store results of Google Benchmark, pyperf, pytest-benchmark or nvbench, a history CSV or a run file."""
-    overrides = _overrides(date, machine=machine, commit=commit, path=path)
+    overrides = _overrides(date, machine=machine, commit=commit, branch=branch, path=path)
     imports = formats.import_files(files, Store(store), overrides, warn)
     if as_json:
         print_json({"imports": [asdict(each) for each in imports]})

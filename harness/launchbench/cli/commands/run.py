@@ -15,6 +15,7 @@ from launchbench.measure import scheduler, session
 from launchbench.measure.probe import DriverChoice
 from launchbench.report.charts import palette
 from launchbench.support.errors import InputError, MeasureError
+from launchbench_worker.protocol import DRIVER, PACKED
 
 
 def _precision(text: str) -> float:
@@ -100,5 +101,8 @@ def command(
     err.line(f"Stored: {file}")
     palette.include(selection.suite)
     save_chart(run, store / f"{run.id}.png")
-    if not any(row.status == "ok" for row in run.results):
-        raise MeasureError("no row could be measured")
+    # The driver's rows are there whatever was asked for.
+    asked = [row for row in run.results if row.path not in (DRIVER, PACKED)] if paths else []
+    if not any(row.status == "ok" for row in asked or run.results):
+        reasons = dict.fromkeys(f"{row.path}: {row.reason}" for row in asked)
+        raise MeasureError(". ".join(["no row could be measured", *list(reasons)[:3]]))

@@ -7,6 +7,7 @@ from launchbench.cli import options
 from launchbench.cli.console import out, print_json
 from launchbench.core import sync
 from launchbench.core.store import Store
+from launchbench.support.errors import MeasureError
 
 
 def command(
@@ -19,8 +20,10 @@ def command(
     """Exchange run files with a git branch, so that each has all of them."""
     branch = sync.Branch(Path(), remote, name)
     pulled = branch.pull(Store(store), must_exist=not push)
-    pushed = branch.push(Store(store)) if push else 0
+    pushed = branch.push(Store(store)) if push else sync.Transfer(0, [])
     if as_json:
-        print_json({"pulled": pulled, "pushed": pushed})
+        print_json({"pulled": pulled.files, "pushed": pushed.files})
     else:
-        out.line(f"Files taken from {branch}: {pulled:,}. Added to it: {pushed:,}.")
+        out.line(f"Files taken from {branch}: {pulled.files:,}. Added to it: {pushed.files:,}.")
+    if refused := pulled.refused + pushed.refused:
+        raise MeasureError("\n".join([*refused, "Remove each, or sync from a store that has a sound copy."]))

@@ -2,15 +2,16 @@
 
 import difflib
 import json
+import re
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, is_dataclass
 from pathlib import Path
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 from urllib.parse import quote
 
 from launchbench import _stats
-from launchbench.core import records
+from launchbench.core import records, units
 from launchbench.core.series_keys import INSTRUCTIONS, RunInfo, SeriesKey
 from launchbench.core.settings.nightly import Nightly
 from launchbench.core.settings.rules import Accept, Amount, Budget, Mark, Share, Threshold
@@ -62,7 +63,8 @@ class Config:
     def commit_url(self, commit: str | None) -> str | None:
         if not self.repository_url or not commit:
             return None
-        return f"{self.repository_url.rstrip('/').removesuffix('.git')}/commit/{quote(commit, safe='')}"
+        address = re.sub(r"(?<=://)[^/]*@", "", self.repository_url)  # A clone's address may hold a token.
+        return f"{address.rstrip('/').removesuffix('.git')}/commit/{quote(commit, safe='')}"
 
     def limits(self, key: SeriesKey) -> Limits:
         """Later rules override earlier ones, key by key."""
@@ -78,23 +80,32 @@ class Config:
                 gated = gated if rule.gate is None else rule.gate
         return Limits(_stats.Threshold(relative, absolute), gated)
 
+    def better(self, key: SeriesKey) -> Literal["lower", "higher"] | None:
+        """Return None where neither the unit nor a rule tells. No rule makes more time or memory better."""
+        if key.unit in ("ns", "bytes", INSTRUCTIONS) or key.unit.startswith(units.RECIPROCAL):
+            return "lower"
+        told = (rule.better for rule in reversed(self.threshold) if rule.better and rule.covers(key))
+        return next(told, None) or units.better(key.unit)
+
     def budget_of(self, key: SeriesKey) -> float | None:
         return next((rule.overhead.value for rule in reversed(self.budget) if rule.limits(key)), None)
 
     def idle_rules(self, keys: Sequence[SeriesKey]) -> list[str]:
-        """Warn of what are probably misspelt names, and of budgets that nothing is held to."""
-        tables = (("threshold", self.threshold), ("budget", self.budget), ("accept", self.accept))
-        unmatched = [
+        """Warn of what are probably misspelt names."""
+        return [
             f"{table}[{number}] (case {rule.case}, path {rule.path}) matches no series in the store"
-            for table, rules in tables
+            for table, rules in (("threshold", self.threshold), ("accept", self.accept))
             for number, rule in enumerate(rules)
             if not any(map(rule.covers, keys))
         ]
-        return unmatched + [
-            f"budget[{number}] (case {rule.case}, path {rule.path}) limits nothing: its unit, path or metric "
-            "does not suit the series that it matches"
+
+    def idle_budgets(self, keys: Sequence[SeriesKey]) -> list[str]:
+        unsuited = "limits nothing: its unit, path or metric does not suit the series that it matches"
+        return [
+            f"budget[{number}] (case {rule.case}, path {rule.path}) "
+            + (unsuited if any(map(rule.covers, keys)) else "matches no series in the store")
             for number, rule in enumerate(self.budget)
-            if any(map(rule.covers, keys)) and not any(map(rule.limits, keys))
+            if not any(map(rule.limits, keys))
         ]
 
     def idle_exclusions(self, runs: Sequence[RunInfo]) -> list[str]:

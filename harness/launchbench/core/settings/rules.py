@@ -3,7 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
 from launchbench.core import cases, units
 from launchbench.core.series_keys import INSTRUCTIONS, RunInfo, SeriesKey
@@ -40,7 +40,7 @@ class Amount:
         return cls(number * _NANOSECONDS.get(unit, 1), "ns" if unit in _NANOSECONDS else unit or None)
 
     def suits(self, key: SeriesKey) -> bool:
-        return self.unit in (None, key.unit)
+        return self.unit in (None, key.unit) and not key.unit.startswith(units.RECIPROCAL)
 
 
 @dataclass(frozen=True)
@@ -78,6 +78,7 @@ class Threshold(Rule):
     relative: Share | None = None
     absolute: Amount | None = None
     gate: bool | None = None
+    better: Literal["lower", "higher"] | None = None
 
     def __post_init__(self) -> None:
         if self.absolute and self.absolute.value < 0:

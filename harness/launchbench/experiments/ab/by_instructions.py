@@ -37,9 +37,16 @@ def compare(sides: Sequence[Build], request: session.Request, config: Config, no
     reports = []
     for side, run in zip(sides[1:], others, strict=True):
         report = gate.compare(first, run, config)
-        # The gate misses only what the first run has, and a row may fail on both sides.
-        lost = {each.name for each in report.missing}
-        missing = report.missing + [each for each in paired.errors_in(run, first) if each.name not in lost]
-        names = [sides[0].name, side.name]
-        reports.append(replace(report, missing=missing, sides=names, warnings=warnings + report.warnings))
+        # The gate misses only what the first run has, and a new row may fail too.
+        lost, (errors, gaps) = {each.name for each in report.missing}, paired.errors_in(run, first)
+        reports.append(
+            replace(
+                report,
+                missing=report.missing + [each for each in errors if each.name not in lost],
+                sides=[sides[0].name, side.name],
+                commits=[first.environment.commit, run.environment.commit],
+                warnings=warnings + report.warnings + gaps,
+                gaps=gaps,
+            )
+        )
     return AbResult(reports, runs)

@@ -16,6 +16,8 @@ from launchbench.support import processes
 from launchbench.support.errors import InputError, MeasureError
 from launchbench_worker.protocol import DRIVER, ReasonCode
 
+NO_RESULT = "the program lists it, but gave no result for it"
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -107,8 +109,16 @@ class Program:
             self.environment = run.environment
         # By the file's own names: a run's have lost any folder or host name that was in them.
         rows = {each.case: row for each, row in zip(opened.parsed_runs[0].results, run.results, strict=True)}
-        absent = "the program lists it, but gave no result for it"
+        listed = {scalars.remark(name) for name in self.keys}
+        # A greeting with no line break hides the first name of the list.
+        unlisted = [name for name in rows if name not in listed]
+        self.keys |= {name: _key(name, {*self.keys, *unlisted}) for name in unlisted}
         return {
-            name: rows.get(scalars.remark(name) or "") or Row.failed(name, "", ReasonCode.FAILED, absent)
-            for name in names
+            name: rows.get(scalars.remark(name) or "") or Row.failed(name, "", ReasonCode.FAILED, NO_RESULT)
+            for name in (
+                *names,
+                *self._with_drivers(
+                    each for each in unlisted if self._choice.takes(each, self.keys[each][1])
+                ),
+            )
         }

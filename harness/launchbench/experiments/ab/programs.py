@@ -2,7 +2,6 @@
 
 import hashlib
 import random
-import tempfile
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -15,16 +14,15 @@ from launchbench.core.runs import Estimate, Row, Run, Source, Timing
 from launchbench.core.settings.config import Config
 from launchbench.experiments.ab import stopping_rule
 from launchbench.experiments.ab.experiment import AbResult, Timings, balanced_orders
-from launchbench.experiments.ab.gbench import Choice, Program, driver_of
+from launchbench.experiments.ab.gbench import NO_RESULT, Choice, Program, driver_of
 from launchbench.experiments.ab.sides import Side
-from launchbench.experiments.builds.folder import BASELINE
 from launchbench.measure import probe, session
 from launchbench.measure.build import INSTALLED
 from launchbench.measure.machine import cpu
 from launchbench.measure.machine.gpu_lock import GpuLock
 from launchbench.measure.probe import DriverChoice
 from launchbench.measure.worker_pool import Key
-from launchbench.support import privacy
+from launchbench.support import privacy, scratch
 from launchbench.support.progress import Notify, Progress
 from launchbench_worker.protocol import DRIVER, ReasonCode
 
@@ -75,9 +73,11 @@ class ProgramExperiment:
 
     def runs(self) -> list[Run]:
         date, seconds = self._date.isoformat(timespec="seconds"), round(time.monotonic() - self._begun, 1)
-        runs = []
+        runs, measured = [], {key for timings in self.timings for key in timings}
         for program, timings, failures in zip(self._programs, self.timings, self._failures, strict=True):
-            rows = {key: _row(key, each.values()) for key, each in timings.items()} | failures
+            # What a program prints as it starts is listed like a benchmark, but never has a result.
+            real = {key: row for key, row in failures.items() if row.reason != NO_RESULT or key in measured}
+            rows = {key: _row(key, each.values()) for key, each in timings.items()} | real
             where = replace(program.environment, cpu=cpu.model())
             digest = hashlib.sha256(program.file.read_bytes()).hexdigest()
             source = Source("gbench", privacy.scrub(program.file.name), digest)
@@ -89,13 +89,12 @@ class ProgramExperiment:
 def compare(
     sides: Sequence[Side], choice: Choice, request: session.Request, config: Config, notify: Notify
 ) -> AbResult:
-    """A program may not use CUDA at all, so `auto` puts only launchbench's own on the null driver."""
     files = [(side.name, Path(side.target).absolute()) for side in sides]
-    with tempfile.TemporaryDirectory(prefix="launchbench-") as scratch, GpuLock(notify) as lock:
-        found = probe.probe(request.driver, Path(scratch), choice.timeout, lock, INSTALLED)
+    with scratch.folder() as work, GpuLock(notify) as lock:
+        found = probe.probe(request.driver, work, choice.timeout, lock, INSTALLED)
         if request.driver == DriverChoice.GPU and not found.facts:
             probe.require(found)
-        ours = any(BASELINE.encode() in file.read_bytes() for _, file in files)
-        null_driver = request.driver == DriverChoice.NULL or (found.null_driver and ours)
-        programs = [Program(name, file, choice, null_driver, Path(scratch)) for name, file in files]
+        session.announce_driver(found, notify)
+        null_driver = request.driver == DriverChoice.NULL or found.null_driver
+        programs = [Program(name, file, choice, null_driver, work) for name, file in files]
         return stopping_rule.settle(ProgramExperiment(programs), request, config, notify)

@@ -14,7 +14,7 @@ from launchbench.experiments.builds import cache, culite, folder
 from launchbench.experiments.builds.subject import Subject
 from launchbench.experiments.builds.toolchain import Interpreter, Toolchain
 from launchbench.measure.build import Build, Origin
-from launchbench.support import git
+from launchbench.support import git, scratch
 from launchbench.support.errors import InputError
 from launchbench.support.progress import Notify
 
@@ -76,7 +76,7 @@ def identify(name: str, subject: Subject) -> Side:
 def prepared(
     sides: Sequence[Side], subject: Subject, toolchain: Toolchain, paths: Sequence[str], notify: Notify
 ) -> Iterator[list[Build]]:
-    def build(side: Side, scratch: str) -> Build:
+    def build(side: Side, work: Path) -> Build:
         if side.kind == "python":
             return Build(side.name, Interpreter.find(side.target).program, origin=Origin())
         if side.kind != "build":
@@ -84,12 +84,12 @@ def prepared(
             return replace(cache.get(subject, revision, toolchain, paths, notify), name=side.name)
         place = Path(side.target)
         if (place / "CMakeCache.txt").is_file():
-            tree, place = place, Path(tempfile.mkdtemp(dir=scratch))
+            tree, place = place, Path(tempfile.mkdtemp(dir=work))
             culite.gather(tree, toolchain.python or Interpreter.find(None), place)
         return folder.load(place, side.name, paths, toolchain.python)
 
     # What needs no building comes first, so that a mistake in it costs no time.
     in_order = sorted(dict.fromkeys(sides), key=lambda side: side.kind in ("rev", "tree"))
-    with tempfile.TemporaryDirectory(prefix="launchbench-") as scratch:
-        builds = {side: build(side, scratch) for side in in_order}
+    with scratch.folder() as work:
+        builds = {side: build(side, work) for side in in_order}
         yield [builds[side] for side in sides]

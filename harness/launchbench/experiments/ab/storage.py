@@ -1,9 +1,8 @@
 """A comparison in the store: a folder of its own, which is no part of the history."""
 
-import json
 from pathlib import Path
 
-from launchbench.core import run_file
+from launchbench.core import records, run_file
 from launchbench.core.store import Store
 from launchbench.experiments.ab.experiment import AbResult
 from launchbench.support import privacy
@@ -24,6 +23,6 @@ def keep(store: Store, command: str, results: list[AbResult], document: object) 
     folder.mkdir(parents=True, exist_ok=True)
     for run in (run for result in results for run in result.runs):
         write_atomically(folder / (run.id + run_file.SUFFIX), run_file.encode(run))
-    text = json.dumps(_scrubbed(document), indent=1, allow_nan=False)
+    text = records.as_text(_scrubbed(document), indent=1)
     write_atomically(folder / "comparison.json", f"{text}\n".encode())
     return folder

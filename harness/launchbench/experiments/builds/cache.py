@@ -17,6 +17,7 @@ from launchbench.experiments.builds.toolchain import Interpreter, Toolchain
 from launchbench.measure.build import INSTALLED, Build, Origin
 from launchbench.support import locks
 from launchbench.support.errors import InputError
+from launchbench.support.files import is_own
 from launchbench.support.progress import Message, Notify
 
 VARIABLE = "LAUNCHBENCH_BUILD_CACHE"
@@ -36,6 +37,10 @@ def root() -> Path:
 def _locked(identity: object, notify: Notify) -> Iterator[Path]:
     """Renaming a class or a field of `identity` changes its repr, and costs every user a rebuild."""
     place = root() / hashlib.sha256(os.fsencode(repr(identity))).hexdigest()[:12]
+    if not is_own(place):  # Another user's builds could be anything, and cannot be added to.
+        place = place.with_name(f"{place.name}-{os.getuid()}")
+    if not is_own(place):
+        raise InputError(f"{place} is a link, or another user's; {VARIABLE} names another folder for builds")
     waiting = Message("Another job is building with this toolchain. Waiting for it.")
     with ExitStack() as stack:
         try:

@@ -1,13 +1,14 @@
-"""A private checkout of the user's repository, which is only ever read."""
+"""What to build of the user's repository: a commit, and any edits on top of it."""
 
 import hashlib
 import os
 import shutil
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from launchbench.experiments.builds import git_files
 from launchbench.experiments.builds.subject import Subject
 from launchbench.support import git
 from launchbench.support.errors import BuildError
@@ -47,31 +48,15 @@ class SourceTree:
             digest.update(os.fsencode(repr((name, content, os.access(file, os.X_OK)))))
         return f"{self.commit[:16]}+{digest.hexdigest()[:12]}" if self.edited else self.commit[:16]
 
-    def _switch(self, folder: Path) -> None:
-        here = partial(git.run, folder, "-c", "core.hooksPath=/dev/null", variables=git.OWN_REPOSITORY)
-        if not folder.exists():
-            clone = ("clone", "--quiet", "--shared", "--no-checkout", "--", str(self.top), folder.name)
-            git.run(folder.parent, *clone, variables=git.OWN_REPOSITORY)
-        try:
-            here("cat-file", "-e", f"{self.commit}^{{tree}}")
-        except git.GitError:  # A shallow clone is not shared.
-            here("fetch", "--quiet", "--update-shallow", "--", str(self.top), self.commit)
-        here("checkout", "--quiet", "--force", "--detach", self.commit)
-        here("clean", "--quiet", "-ffdx")
-        if (folder / ".gitmodules").exists():
-            if origin := git.ask(self.top, "remote", "get-url", "origin"):  # Their addresses may be relative.
-                here("config", "remote.origin.url", origin)
-            here("submodule", "update", "--quiet", "--init", "--recursive", "--force")
-
     def write(self, folder: Path) -> None:
         """Files that are right already keep their times, so that a build tool does only what is new."""
         try:
-            self._switch(folder)
-        except git.GitError:  # An interruption may have left it locked or half made.
+            git_files.write(self.top, self.commit, folder)
+        except (git.GitError, OSError):  # An interruption may have left it locked or half made.
             shutil.rmtree(folder, ignore_errors=True)
             try:
-                self._switch(folder)
-            except git.GitError as error:
+                git_files.write(self.top, self.commit, folder)
+            except (git.GitError, OSError) as error:
                 raise BuildError(f"{self.commit[:10]} cannot be checked out: {error}") from error
         for name in self.edited:
             theirs, ours = self.top / name, folder / name

@@ -18,6 +18,13 @@ def _is_launchbench(folder: Path) -> bool:
     return (folder / "cpp/include/culite").is_dir() and (folder / "benchmarks/catalogue.json").is_file()
 
 
+def _top(folder: Path) -> Path | None:
+    try:
+        return git.top(folder) if folder.is_dir() else None
+    except git.GitError as error:
+        raise InputError(f"{folder} cannot be used: {error}") from error
+
+
 @dataclass(frozen=True)
 class Subject:
     config: Config
@@ -31,14 +38,19 @@ class Subject:
         """A folder in a git checkout. Raises InputError where there is none."""
         if self.config.subject:
             folder = self.config.resolve(self.config.subject.repository).resolve()
-            if not git.ask(folder, "rev-parse", "--show-toplevel"):
+            if not _top(folder):
                 raise InputError(f"{self.config.file}: subject.repository, {folder}, is not a git checkout")
             if not git.ask(folder, "rev-parse", "--verify", "--quiet", "HEAD"):
                 raise InputError(f"the subject's repository, {folder}, has no commit yet")
             return folder
         for folder in self.config.repositories():
-            if (top := git.ask(folder, "rev-parse", "--show-toplevel")) and _is_launchbench(Path(top)):
-                return Path(top)
+            if (top := _top(folder)) and _is_launchbench(top):
+                return top
+            if top:  # A name such as HEAD means a commit of this repository, not one of launchbench's.
+                raise InputError(
+                    f"{top} is not a clone of launchbench. To measure its commits, say how to install it "
+                    f"under [subject] in {self.config.file}. To measure culite's, run this in that clone"
+                )
         raise InputError(
             "this needs a source tree to build: run it in a git clone of launchbench, "
             f"or name your own library under [subject] in {self.config.file}"

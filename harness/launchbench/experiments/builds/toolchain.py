@@ -6,13 +6,12 @@ import re
 import shlex
 import shutil
 import sys
-import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 from launchbench.measure.build import Compiler
-from launchbench.support import processes
+from launchbench.support import processes, scratch
 from launchbench.support.errors import InputError
 
 _TRIAL = "#include <span>\n#include <string>\nstd::string f(std::span<char> s) { return s.data(); }\n"
@@ -101,7 +100,7 @@ class Cxx:
         what = f"the compiler {shlex.join([Path(self.program).name, *self.flags])}"
         command = [self.program, *self.flags, "-std=c++20", "-x", "c++", "-"]
         macros = dict(re.findall(r"#define (\w+) (\S+)", _ask(what, *command, "-E", "-dM", given=_TRIAL)))
-        with tempfile.TemporaryDirectory(prefix="launchbench-") as folder:
+        with scratch.folder() as folder:
             _ask(what, *command, "-fPIC", "-shared", "-o", Path(folder, "trial.so"), given=_TRIAL)
         if "__clang__" in macros:
             family, parts = "clang", ("__clang_major__", "__clang_minor__", "__clang_patchlevel__")

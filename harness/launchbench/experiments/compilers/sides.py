@@ -12,6 +12,7 @@ from launchbench.experiments.builds import cache, folder
 from launchbench.experiments.builds.subject import Subject
 from launchbench.experiments.builds.toolchain import Cxx, Interpreter, Toolchain
 from launchbench.measure.build import Build, Compiler
+from launchbench.support import scratch
 from launchbench.support.errors import InputError
 from launchbench.support.progress import Notify
 
@@ -83,8 +84,8 @@ def export(build: Build, out: Path) -> Path:
         return target
     if target.exists() and not (target / folder.MANIFEST).is_file():
         raise InputError(f"{target} is in the way, and is not a build")
-    partial = target.with_name(f".{target.name}.partial")
-    shutil.rmtree(partial, ignore_errors=True)
-    shutil.copytree(build.baseline_dir, partial, ignore=shutil.ignore_patterns("*.log"))
-    shutil.rmtree(target, ignore_errors=True)
-    return partial.rename(target)
+    with scratch.folder(out) as partial:
+        shutil.copytree(build.baseline_dir, partial / "new", ignore=shutil.ignore_patterns("*.log"))
+        if target.exists():
+            target.rename(partial / "old")
+        return (partial / "new").rename(target)

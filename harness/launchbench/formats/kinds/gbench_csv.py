@@ -7,12 +7,16 @@ from launchbench.core.runs import Environment
 from launchbench.formats import environment_text, scalars
 from launchbench.formats.csv_table import CsvTable
 from launchbench.formats.input_file import BadFileError, at
-from launchbench.formats.interface import ParsedRun, Reader
+from launchbench.formats.interface import MOST_ROWS, ParsedRun, Reader
 from launchbench.formats.json_nodes import Node
 from launchbench.formats.kinds import gbench_rows
 from launchbench_worker.protocol import Status
 
-MOST_ROWS = 250_000
+_WARNINGS = {
+    "library_build_type": ("Library was built as DEBUG", "debug", "release"),
+    "cpu_scaling_enabled": ("CPU scaling is enabled", "True", "False"),
+}
+"""By the key that JSON has: what the console says, and the values with and without that."""
 
 
 def _recognises(table: CsvTable) -> bool:
@@ -40,14 +44,20 @@ def _entry(line: int, row: dict[str, str], number: Callable[[str], float]) -> gb
 
 def _environment(titles: list[str], labels: set[str]) -> Environment:
     cpus = re.search(r"^Run on \((\d{1,6}) X", "\n".join(titles), re.MULTILINE)
-    environment = Environment(None, None, cpu=gbench_rows.processor(int(cpus[1]) if cpus else None))
+    conditions = {
+        key: said if words in "".join(titles) else unsaid
+        for key, (words, said, unsaid) in _WARNINGS.items()
+        if cpus
+    }
+    processor = gbench_rows.processor(int(cpus[1]) if cpus else None)
+    environment = Environment(None, None, cpu=processor, conditions=conditions)
     # bench_launch and its like describe their testbed above the header; on stdout there is only the label.
     context = {key: text for key, _, text in (title.partition(": ") for title in titles)}
     if "null driver" in labels:
         context["driver_kind"] = "null"
-    return (
-        environment_text.added_from(environment, Node(context)) if "driver_kind" in context else environment
-    )
+    if "driver_kind" in context:
+        environment = environment_text.added_from(environment, Node(context))
+    return environment_text.with_origin(environment, Node(context))
 
 
 def _read(table: CsvTable) -> list[ParsedRun]:
@@ -72,8 +82,16 @@ def _read(table: CsvTable) -> list[ParsedRun]:
 
     titles = [title.strip('",;\t') for title in table.titles]
     date = next(filter(None, map(scalars.date_or_none, titles)), None)
-    programs = [title for title in titles if title.startswith("Running ")]
-    return [ParsedRun(gbench_rows.gather(entries), date, _environment(titles, labels), paths=programs)]
+    programs = [title.removeprefix("Running ") for title in titles if title.startswith("Running ")]
+    return [
+        ParsedRun(
+            gbench_rows.gather(entries),
+            date,
+            _environment(titles, labels),
+            paths=programs,
+            program=next(iter(programs), None),
+        )
+    ]
 
 
 READER = Reader("gbench-csv", "Google Benchmark CSV", CsvTable, _recognises, _read)

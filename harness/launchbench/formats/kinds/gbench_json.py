@@ -11,6 +11,8 @@ from launchbench.formats.interface import ParsedRun, Reader, Writer
 from launchbench.formats.json_nodes import Node
 from launchbench.formats.kinds import gbench_rows
 
+_CONDITIONS = ("library_build_type", "library_version", "cpu_scaling_enabled", "aslr_enabled")
+
 
 def _recognises(root: Node) -> bool:
     return root.has("benchmarks") and (root.has("context") or root["benchmarks"].any_item_has("real_time"))
@@ -32,6 +34,9 @@ def _entry(row: Node, *, is_export: bool) -> gbench_rows.Entry:
         statistic=statistic,
         path=(is_export and row["path"].remark()) or "",
         repetitions=row["repetitions"].count(),
+        place=(row["family_index"].count(), row["per_family_instance_index"].count())
+        if row.has("family_index")
+        else None,
     )
     if run_type and run_type.lower() not in ("iteration", "aggregate"):
         raise row["run_type"].error("it should be iteration or aggregate")
@@ -46,13 +51,19 @@ def _entry(row: Node, *, is_export: bool) -> gbench_rows.Entry:
 def _read(root: Node) -> list[ParsedRun]:
     context = root["context"]
     is_export = context.has("launchbench_run")
-    environment = Environment(None, None, cpu=gbench_rows.processor(context["num_cpus"].count()))
+    environment = Environment(
+        None,
+        None,
+        cpu=gbench_rows.processor(context["num_cpus"].count()),
+        conditions=environment_text.conditions(context, *_CONDITIONS),
+    )
     # bench_launch and its like describe their testbed here. Others' keys of the same names are not trusted.
     if is_export or context.has("driver_kind"):
         environment = environment_text.added_from(environment, context)
+    environment = environment_text.with_origin(environment, context)
     results = gbench_rows.gather([_entry(row, is_export=is_export) for row in root["benchmarks"].items()])
     date, host, program = (context[key].remark() for key in ("date", "host_name", "executable"))
-    return [ParsedRun(results, scalars.date_or_none(date), environment, host, [program], date)]
+    return [ParsedRun(results, scalars.date_or_none(date), environment, host, [program], date, program)]
 
 
 def _cannot_hold(row: Row) -> str | None:

@@ -2,12 +2,12 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 from launchbench.formats.input_file import BadFileError
-from launchbench.formats.interface import ParsedRows
+from launchbench.formats.interface import ParsedRow, ParsedRows
 from launchbench_worker.protocol import Status
 
 _STATISTICS = ("mean", "median", "stddev", "cv")
@@ -27,6 +27,8 @@ class Entry:
     statistic: str | None = None
     path: str = ""
     repetitions: int | None = None
+    place: Hashable = None
+    """Among the program's benchmarks, where the file tells."""
 
 
 def _families(entries: Sequence[Entry], counts: Counter[str]) -> set[str]:
@@ -74,27 +76,45 @@ def _error_of_median(deviation: Entry) -> float:
     return 0 if count < 3 else deviation.time() * (1 if count < 5 else 1.25 / math.sqrt(count))
 
 
+def _namesakes(classified: Sequence[tuple[Entry, str, str | None]]) -> set[str]:
+    """Return the names that several benchmarks have, in a file that does not number its benchmarks.
+
+    Repetitions come with statistics, or have one count of iterations, or are of an appended run.
+    """
+    iterations: dict[str, set[object]] = defaultdict(set)
+    counts = Counter(name for _, name, statistic in classified if statistic is None)
+    for entry, name, statistic in classified:
+        if statistic is None and not entry.failure and (entry.repetitions or 1) == 1:
+            iterations[name].add(entry.iterations)
+    summed_up = {name for _, name, statistic in classified if statistic}
+    appended = len(set(counts.values())) == 1
+    return set() if appended else {name for name, each in iterations.items() if len(each) > 1} - summed_up
+
+
 def gather(entries: Sequence[Entry]) -> ParsedRows:
-    results = ParsedRows()
-    aggregates: dict[tuple[str, str], dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
-    deviations: dict[tuple[str, str], Entry] = {}
-    for entry, name, statistic in _classified(entries):
+    results, classified = ParsedRows(), list(_classified(entries))
+    aggregates: dict[Hashable, tuple[ParsedRow, dict[str, list[Entry]]]] = {}
+    deviations: dict[Hashable, Entry] = {}
+    namesakes = _namesakes(classified)
+    for entry, name, statistic in classified:
+        which = entry.place or (entry.iterations if name in namesakes else None)
+        key = name, entry.path, which
         if statistic is None and entry.failure:
-            results.of(name, path=entry.path).fail(*entry.failure)
+            results.of(name, path=entry.path, which=which).fail(*entry.failure)
         elif statistic is None:
-            results.of(name, path=entry.path).add(entry.time())
+            results.of(name, path=entry.path, which=which).add(entry.time())
         elif statistic in ("median", "mean") and not entry.failure:
-            results.of(name, path=entry.path)
-            aggregates[name, entry.path][statistic].append(entry)
+            result = results.of(name, path=entry.path, which=which)
+            aggregates.setdefault(key, (result, defaultdict(list)))[1][statistic].append(entry)
         elif statistic == "stddev" and not entry.failure:
-            deviations[name, entry.path] = entry
-    for (name, path), found in aggregates.items():
-        if not (result := results.of(name, path=path)).values:
+            deviations[key] = entry
+    for each, (result, found) in aggregates.items():
+        if not result.values:
             statistic = "median" if "median" in found else "mean"
             result.note = f"the file has no repetitions, only their {statistic}"
             for entry in found[statistic]:
                 result.add(entry.time())
-            if (deviation := deviations.get((name, path))) and result.values and result.values[0]:
+            if (deviation := deviations.get(each)) and result.values and result.values[0]:
                 with suppress(BadFileError, ValueError):  # The time holds without it.
                     result.noise = _error_of_median(deviation) / result.values[0]
     return results

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
+from itertools import islice
 from operator import itemgetter
 
+from launchbench.core import units
 from launchbench.core.runs import Environment
 from launchbench.formats import environment_text, scalars
 from launchbench.formats.csv_table import CsvTable
@@ -18,6 +20,7 @@ from launchbench_worker.protocol import Status
 
 MOST_RUNS = 100_000
 MOST_SERIES = 100_000
+_LINES_COMPARED = 10_000
 _NEEDED = ("date", "commit", "benchmark", "value", "unit")
 _HOSTS = ("host", "hostname", "host_name")
 
@@ -118,6 +121,23 @@ def _check_ending(table: CsvTable, line: int, last: _Series, every: list[_Series
         table.source.warn(f"line {line} has no line break: check that its {table.header[-1]} is whole")
 
 
+def _varying(table: CsvTable, naming: set[int], value_column: int) -> list[str]:
+    """Return the unknown columns that tell apart lines of one run and name, among the first lines."""
+    known = {
+        *naming,
+        value_column,
+        *(at for at, name in enumerate(table.header) if name in export_csv.COLUMNS),
+    }
+    if not (unknown := [column for column in range(len(table.header)) if column not in known]):
+        return []
+    firsts: dict[tuple[str, ...], list[str]] = {}
+    found: set[str] = set()
+    for _, cells in islice(table.rows(max(naming) + 1), _LINES_COMPARED):
+        first = firsts.setdefault(tuple(cells[column] for column in naming), cells)
+        found |= {table.header[at] for at in unknown if cells[at : at + 1] != first[at : at + 1]}
+    return sorted(found)
+
+
 def _read(table: CsvTable) -> list[ParsedRun]:
     history = _History(table)
     value_column = table.columns(*_NEEDED)[_NEEDED.index("value")]
@@ -146,8 +166,16 @@ def _read(table: CsvTable) -> list[ParsedRun]:
         night.series.append(series)
     if series:
         _check_ending(table, line, series, list(every.values()))
-    if unknown := sorted({each.unit.name for each in every.values() if not each.unit.is_known}):
-        table.source.warn(f"values in {shown(unknown)} are kept as they are, and more counts as worse")
+    if unknown := sorted({each.unit.name for each in every.values() if not units.better(each.unit.name)}):
+        table.source.warn(
+            f"values in {shown(unknown)} are not judged until `better` in a [[threshold]] "
+            "says whether more is better"
+        )
+    if others := _varying(table, {*of_run.values(), *of_series.values()}, value_column):
+        table.source.warn(
+            f"lines that differ in {shown(others)} are taken for repetitions of one benchmark; "
+            "if they are different ones, put that in the column benchmark"
+        )
     if gaps := sum(sum(map(math.isnan, night.values)) for _, night in history.nights.values()):
         table.source.warn(f"rows with no value, kept as gaps: {gaps:,}")
     return _oldest_first([parsed for parsed, _ in history.nights.values()])

@@ -1,12 +1,13 @@
 """nvbench's JSON. Each state of a benchmark is a row."""
 
 from launchbench.core.runs import DriverKind, Environment
-from launchbench.formats import scalars
+from launchbench.formats import environment_text, scalars
 from launchbench.formats.interface import ParsedRow, ParsedRows, ParsedRun, Reader
 from launchbench.formats.json_nodes import Node
 
 _COLD_GPU = "nv/cold/time/gpu"
 _CPU_ONLY = "nv/cpu_only/time/cpu"
+_CONDITIONS = ("ptx_version", "sm_default_clock_rate", "global_memory_bus_peak_clock_rate", "ecc_state")
 
 
 def _recognises(root: Node) -> bool:
@@ -46,18 +47,23 @@ def _read(root: Node) -> list[ParsedRun]:
         raise version.error("only version 1 of nvbench's format is known")
     results = ParsedRows()
     used = set()
-    for benchmark in root["benchmarks"].items():
+    for place, benchmark in enumerate(root["benchmarks"].items()):
         name = benchmark["name"].name()
-        for state in benchmark["states"].items():
+        for number, state in enumerate(benchmark["states"].items()):
             axes = state["name"].remark()
-            _add(state, results.of(f"{name}/{axes}" if axes else name))
+            _add(state, results.of(f"{name}/{axes}" if axes else name, which=(place, number)))
             used.add(state["device"].count())
     devices = root["devices"].items()
     # The file lists every GPU of the machine, used or not.
     devices = [device for device in devices if device["id"].count() in used] or devices
     gpu = " + ".join(dict.fromkeys(filter(None, (device["name"].remark() for device in devices)))) or None
     paths = [argument.remark() for argument in root["meta"]["argv"].items()]
-    return [ParsedRun(results, None, Environment(DriverKind.GPU if gpu else None, gpu), paths=paths)]
+    release = environment_text.conditions(root["meta"]["version"]["nvbench"], "string").get("string")
+    conditions = {"nvbench version": release} if release else {}
+    for device in devices[:1]:
+        conditions |= environment_text.conditions(device, *_CONDITIONS)
+    environment = Environment(DriverKind.GPU if gpu else None, gpu, conditions=conditions)
+    return [ParsedRun(results, None, environment, paths=paths, program=next(iter(paths), None))]
 
 
 READER = Reader("nvbench", "nvbench JSON", Node, _recognises, _read)

@@ -10,6 +10,15 @@ from launchbench.formats.interface import ParsedRows, ParsedRun, Reader, Writer
 from launchbench.formats.json_nodes import Node
 
 _OURS = "launchbench_"
+_CONDITIONS = (
+    "aslr",
+    "perf_version",
+    "performance_version",
+    "platform",
+    "python_cflags",
+    "python_compiler",
+    "timer",
+)
 _UNITS = {"second": scalars.SECOND, "byte": scalars.unit("bytes"), "integer": scalars.unit("count")}
 
 
@@ -35,8 +44,9 @@ def _environment(metadata: Node) -> Environment:
         os=(metadata["platform"].remark() or "").partition("-")[0] or None,
         python=version and version.split()[0],
         label=None if implementation.lower() == "cpython" else implementation,
+        conditions=environment_text.conditions(metadata, *_CONDITIONS),
     )
-    return environment_text.added_from(found, metadata, _OURS)
+    return environment_text.with_origin(environment_text.added_from(found, metadata, _OURS), metadata)
 
 
 def _read(root: Node) -> list[ParsedRun]:
@@ -45,7 +55,7 @@ def _read(root: Node) -> list[ParsedRun]:
     results = ParsedRows()
     dates: set[str] = set()
     first = None
-    for benchmark in root["benchmarks"].items():
+    for place, benchmark in enumerate(root["benchmarks"].items()):
         shared = root["metadata"].members() | benchmark["common_metadata"].members()
         shared |= benchmark["metadata"].members()
         if not (processes := benchmark["runs"].items()):
@@ -59,7 +69,7 @@ def _read(root: Node) -> list[ParsedRun]:
             dates.add(metadata["date"].remark() or "")
             unit = _unit(metadata)
             case = metadata[_OURS + "case" if metadata.has(_OURS + "case") else "name"].name()
-            result = results.of(case, unit, metadata[_OURS + "path"].remark() or "")
+            result = results.of(case, unit, metadata[_OURS + "path"].remark() or "", place)
             before = len(result.values)
             for value in process["samples" if process.has("samples") else "values"].items():
                 result.add(value.amount(unit))

@@ -1,9 +1,9 @@
 """pytest-benchmark's JSON."""
 
-from collections import defaultdict
+from dataclasses import replace
 
 from launchbench.core.runs import Environment
-from launchbench.formats import scalars
+from launchbench.formats import environment_text, scalars
 from launchbench.formats.interface import ParsedRows, ParsedRun, Reader
 from launchbench.formats.json_nodes import Node
 
@@ -48,22 +48,24 @@ def _noise(stats: Node) -> float | None:
 
 
 def _read(root: Node) -> list[ParsedRun]:
-    benchmarks = root["benchmarks"].items()
-    full_names: dict[str, set[str | None]] = defaultdict(set)
-    for benchmark in benchmarks:
-        full_names[benchmark["name"].name()].add(benchmark["fullname"].remark())
     results = ParsedRows()
-    for benchmark in benchmarks:
-        name = benchmark["name"].name()
-        # Tests of one name in two modules are not repetitions.
-        if len(full_names[name]) > 1:
-            name = benchmark["fullname"].name()
-        # The rounds are one stretch of one process, so they are no repetitions either.
-        result = results.of(name)
+    benchmarks = root["benchmarks"].items()
+    for place, benchmark in enumerate(benchmarks):
+        # Its rounds are one stretch of one process, so they are no repetitions.
+        result = results.of(
+            benchmark["fullname" if benchmark.has("fullname") else "name"].name(), which=place
+        )
         result.add(benchmark["stats"]["median"].amount(scalars.SECOND))
         result.noise = _noise(benchmark["stats"])
     machine, date = root["machine_info"], root["datetime"].remark()
     environment, host = _environment(machine, root["commit_info"]), machine["node"].remark()
+    conditions = environment_text.conditions(machine, "python_compiler", "release")
+    conditions |= {
+        f"pytest-benchmark {key}": text for key, text in environment_text.conditions(root, "version").items()
+    }
+    for benchmark in benchmarks[:1]:
+        conditions |= environment_text.conditions(benchmark["options"], "timer", "disable_gc", "warmup")
+    environment = replace(environment, conditions=conditions)
     return [ParsedRun(results, scalars.date_or_none(date), environment, host, written_date=date)]
 
 

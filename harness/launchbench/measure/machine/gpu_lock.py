@@ -6,6 +6,7 @@ from pathlib import Path
 
 from launchbench.support import locks
 from launchbench.support.errors import MeasureError
+from launchbench.support.files import is_own
 from launchbench.support.progress import Message, Notify
 
 VARIABLE = "LAUNCHBENCH_LOCK_DIR"
@@ -29,8 +30,12 @@ class GpuLock(ExitStack):
         try:
             self.enter_context(locks.held(file, lambda: self._notify(_WAITING)))
         except OSError as error:
+            cause = (
+                error.strerror if is_own(file) else "it is a link, or another user's file that cannot be read"
+            )
             raise MeasureError(
-                f"the GPU cannot be locked with {file} ({error.strerror}); {VARIABLE} names another folder"
+                f"the GPU cannot be locked with {file} ({cause}); "
+                f"remove it, or name another folder in {VARIABLE}"
             ) from error
         self._held.add(uuid)
         self.callback(self._held.remove, uuid)

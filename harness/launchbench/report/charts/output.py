@@ -15,12 +15,12 @@ import numpy as np
 from matplotlib.collections import PolyCollection
 from matplotlib.lines import Line2D
 
-from launchbench.core import run_text
+from launchbench.core import output_file, run_text
 from launchbench.core.runs import DriverKind, Environment
 from launchbench.report import labels
 from launchbench.report.charts import drawing, palette, snapshot
 from launchbench.report.charts.canvas import LETTER, WIDE, Canvas, Chart, Label, Shape
-from launchbench.support import files, strings
+from launchbench.support import strings
 from launchbench.support.errors import InputError
 
 FORMATS = ("png", "svg", "pdf")
@@ -86,10 +86,7 @@ def save(chart: Chart, environment: Environment, provenance: Sequence[str], file
         canvas.paragraph(f"The dashboard's pages have {len(more)} more of these notes.", size=11)
 
     _typeset(canvas)
-    try:
-        files.write_atomically(file, _render(canvas, kind, chart.name))
-    except OSError as error:
-        raise InputError(f"cannot write the chart to {file}: {error.strerror}") from error
+    output_file.write(file, _render(canvas, kind, chart.name))
 
 
 def _shape(shape: Shape) -> str:

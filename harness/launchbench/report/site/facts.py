@@ -12,17 +12,18 @@ from launchbench.core.settings.config import Config
 from launchbench.core.store import Store
 from launchbench.core.verdicts import BudgetResult, Comparison, Fit, Missing, Report, worst_first
 from launchbench.gate import changes, check, history, models
-from launchbench.gate.history import TrackHistory
+from launchbench.gate.track_history import TrackHistory
 from launchbench.report.charts import panels, snapshot
 from launchbench.report.charts.history import HistoryChart, environment_changes
 from launchbench.report.charts.panels import Panel
 from launchbench.report.charts.snapshot import NewestRow, Snapshot
+from launchbench.support import credentials
 
 
 def slug(readable: str, *identity: object) -> str:
     """Return a name for a file that is safe on any system, and the same in every report."""
     digest = hashlib.sha256(ascii(identity).encode()).hexdigest()[:10]
-    return "-".join([*re.findall("[a-z0-9_]+", readable.lower()[:70]), digest])
+    return "-".join([*re.findall("[a-z0-9_]+", credentials.hide(readable).lower()[:70]), digest])
 
 
 @dataclass(frozen=True)

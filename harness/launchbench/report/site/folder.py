@@ -1,11 +1,11 @@
 """Replacing an earlier report, and nothing else, in the user's folder."""
 
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from launchbench.support import scratch
 from launchbench.support.errors import InputError
 
 _PARTS = ("index.html", "assets", "pages")
@@ -28,12 +28,12 @@ def _files(site: Path) -> list[str]:
     return sorted(file.relative_to(site).as_posix() for file in found if file.is_symlink() or file.is_file())
 
 
-def _keep_others(out: Path, scratch: Path) -> None:
+def _keep_others(out: Path, new: Path) -> None:
     """List the new site's files, and copy into it whatever the user has put among the old one's."""
-    (scratch / _LIST).write_text("\n".join(_files(scratch)), encoding="utf-8")
+    (new / _LIST).write_text("\n".join(_files(new)), encoding="utf-8")
     listed = (out / _LIST).read_text(encoding="utf-8", errors="replace") if (out / _LIST).exists() else ""
     for name in set(_files(out)) - set(listed.splitlines()):
-        if not (copy := scratch / name).exists():
+        if not (copy := new / name).exists():
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(out / name, copy, follow_symlinks=False)
 
@@ -46,13 +46,13 @@ def replacing(out: Path) -> Iterator[Path]:
     try:
         out.mkdir(parents=True, exist_ok=True)
         _check_ours(out)
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=out) as scratch:
-            yield Path(scratch)
-            _keep_others(out, Path(scratch))
-            (Path(scratch) / "index.html").replace(out / "index.html")
+        with scratch.folder(out) as new:
+            yield new
+            _keep_others(out, new)
+            (new / "index.html").replace(out / "index.html")
             for part in _PARTS[1:]:
                 if (out / part).exists():
-                    (out / part).rename(Path(scratch) / f"old-{part}")
-                (Path(scratch) / part).rename(out / part)
+                    (out / part).rename(new / f"old-{part}")
+                (new / part).rename(out / part)
     except OSError as error:
         raise InputError(f"cannot write the report to {out}: {error.strerror}") from error

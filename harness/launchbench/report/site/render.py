@@ -1,6 +1,5 @@
 """From templates and charts to the files of the site."""
 
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -8,7 +7,7 @@ from pathlib import Path
 
 import jinja2
 
-from launchbench.core import run_text, units
+from launchbench.core import records, run_text, units
 from launchbench.core.runs import Row
 from launchbench.core.settings.config import Config
 from launchbench.report import labels
@@ -23,7 +22,7 @@ def _notes_on(some: Iterable[SeriesFacts]) -> list[snapshot.Footnote]:
 
 
 def _printable(value: object) -> object:
-    return strings.printable(value) if type(value) is str else value
+    return strings.publishable(value) if type(value) is str else value
 
 
 @cache
@@ -37,7 +36,7 @@ def _templates() -> jinja2.Environment:
         auto_reload=False,
         finalize=_printable,
     )
-    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    templates.policies.update({"json.dumps_function": records.as_text, "json.dumps_kwargs": {}})
     templates.globals.update(
         labels=labels,
         strings=strings,
@@ -81,7 +80,7 @@ class Site:
 
     def script(self, name: str, code: str, *data: object) -> None:
         """Write data as a script, since a page on disk may not fetch JSON. `code` has a {} for each."""
-        self.write(f"assets/{name}", code.format(*(json.dumps(each, separators=(",", ":")) for each in data)))
+        self.write(f"assets/{name}", code.format(*(records.as_text(each) for each in data)))
 
 
 def palette_css() -> str:

@@ -13,7 +13,9 @@ _NEARLY_ALL = 0.8
 
 def print_finding(finding: Finding, subject: Subject, out: Printer) -> None:
     row = finding.difference
-    title = f"{name(row)}: {levels(row)} from {finding.good[:10]} to {finding.bad[:10]}"
+    title = (
+        f"{name(row)}: {levels(row)} from {finding.good[:10]} to {finding.bad[:10]}, in {subject.repository}"
+    )
     print_heading(DriverKind.NULL if finding.null_driver else DriverKind.GPU, title, out)
     for step in finding.steps:
         out.line(f"  {step.commit[:10]}  {step.verdict:7}  {step.note}")

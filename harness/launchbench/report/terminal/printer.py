@@ -38,6 +38,11 @@ def _text(cell: Cell) -> Text:
     return Text(printable(text), style)
 
 
+def _one_line(cell: Cell) -> Text:
+    text, style = cell if isinstance(cell, Styled) else Styled(cell)
+    return _text(Styled(text.replace("\n", " "), style))
+
+
 @dataclass(frozen=True)
 class Printer:
     console: Console
@@ -45,9 +50,9 @@ class Printer:
     def line(self, text: str = "", style: str = "", *, lead: Cell = "") -> None:
         self.console.print(Text.assemble(_text(lead), _text(Styled(text, style))))
 
-    def unbroken_line(self, text: str) -> None:
+    def unbroken_line(self, text: str, style: str = "") -> None:
         """For a line with a file's name in it, which the user may want to copy."""
-        self.console.print(_text(text), soft_wrap=True)
+        self.console.print(_text(Styled(text, style)), soft_wrap=True)
 
     def table(
         self,
@@ -76,5 +81,5 @@ class Printer:
                 width=column.width,
             )
         for row in rows:
-            table.add_row(*map(_text, compress(row, shown)))
+            table.add_row(*map(_one_line, compress(row, shown)))
         self.console.print(table)

@@ -47,8 +47,14 @@ def print_report(report: Report, out: Printer, *, strict: bool, everything: bool
         out.line(verdict_text.also_changed(report))
     out.line()
     print_sections(sections.sections(report, everything=everything), out)
-    style = "bold red" if report.exit_code(strict=strict) else "bold"
-    out.line(verdict_text.conclusion(report, strict=strict), style)
+    print_conclusion(report, out, strict=strict, code=report.exit_code(strict=strict))
+
+
+def print_conclusion(report: Report, out: Printer, *, strict: bool, code: int, lead: str = "") -> None:
+    """On one line however long it is, for a script that takes the last."""
+    out.unbroken_line(
+        lead + verdict_text.conclusion(report, strict=strict, code=code), "bold red" if code else "bold"
+    )
 
 
 def print_steps(track: Track, fit: Fit, out: Printer) -> None:
