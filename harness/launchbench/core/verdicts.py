@@ -174,6 +174,11 @@ class Comparison(OfSeries):
         return self.gated and self.reason_code in (Reason.OTHER_TESTBED, Reason.NO_DIRECTION)
 
     @property
+    def is_watched(self) -> bool:
+        """Whether it is gated, or was until an A/B cleared the code."""
+        return self.gated or self.cause == "environment"
+
+    @property
     def is_judged(self) -> bool:
         unsure_heir = self.inherited and self.verdict == "inconclusive"
         return self.before is not None and not unsure_heir and self.reason_code != Reason.NO_DIRECTION
@@ -258,7 +263,7 @@ class Report:
 
     @property
     def compared(self) -> bool:
-        return any(each.gated and each.is_judged for each in self.comparisons)
+        return any(each.is_watched and each.is_judged for each in self.comparisons)
 
     @property
     def is_incomplete(self) -> bool:
@@ -268,7 +273,7 @@ class Report:
 
     @property
     def coverage(self) -> Coverage:
-        gated = [each for each in self.comparisons if each.gated]
+        gated = [each for each in self.comparisons if each.is_watched]
         judged = sum(each.is_judged for each in gated)
         new = sum(each.reason_code == Reason.NO_HISTORY for each in gated)
         return Coverage(

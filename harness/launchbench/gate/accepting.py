@@ -8,7 +8,7 @@ from pathlib import Path
 from launchbench.core.series_keys import RunInfo
 from launchbench.core.settings import config
 from launchbench.core.settings.rules import Accept, Mark, Rule
-from launchbench.core.verdicts import Comparison, Missing, Report
+from launchbench.core.verdicts import Comparison, Missing, Reason, Report
 from launchbench.support import credentials, git, locks
 from launchbench.support.errors import InputError
 from launchbench.support.files import write_atomically
@@ -29,7 +29,8 @@ def failures(report: Report, run: RunInfo, wanted: Rule, reason: str | None) -> 
     found = [entry(each, run.id, run.commit) for each in report.missing if wanted.covers(each)]
     for each in report.comparisons:
         shifted = each.verdict == "slower" and each.cause == "environment"
-        if (each.fails or shifted or each.needs_a_decision) and each.settled and wanted.covers(each):
+        undecidable = each.needs_a_decision or (each.gated and each.reason_code == Reason.MACHINE_CHANGED)
+        if (each.fails or shifted or undecidable) and each.settled and wanted.covers(each):
             step = each.settled
             # A step that no commit made says nothing about other testbeds.
             local = shifted or each.inherited or git.is_same(step.commit, step.previous_commit)

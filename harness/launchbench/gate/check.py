@@ -51,7 +51,7 @@ def _absent(
 
 
 def _of_settings(history: History, config: Config) -> Iterator[str]:
-    yield from config.idle_rules([key for each in history.tracks for key in each.keys])
+    yield from config.idle_rules(history.keys)
     yield from config.idle_exclusions([run for run in history.order.by_date if run.excluded])
     if config.repository and not config.resolve(config.repository).is_dir():
         yield f"the repository {config.repository} is not a folder, so runs follow their dates"
@@ -68,11 +68,7 @@ def _report(
     judging, runs = Judging(history, track, positions, config), [track.runs[at] for at in reversed(positions)]
     comparisons, absent = judging.comparisons(), _absent(history, track, judging, positions, night, config)
     gone = absent.retired | {each.name for each in absent.missing}
-    gaps = (
-        config.idle_budgets([key for each in history.tracks for key in each.keys if key.name not in gone])
-        if config.budget
-        else []
-    )
+    gaps = config.idle_budgets([key for key in history.keys if key.name not in gone]) if config.budget else []
     imported = (run_file.read(run.file, samples=False) for run in runs if run.source)
     gaps += [gap for run in imported for gap in expected_rows.partly_failed(run)]
     return Report(

@@ -11,7 +11,7 @@ import numpy as np
 
 from launchbench.core import index, run_file
 from launchbench.core.runs import Run
-from launchbench.core.series_keys import RunInfo, Track
+from launchbench.core.series_keys import RunInfo, SeriesKey, Track
 from launchbench.core.settings.config import Config
 from launchbench.core.store import Store
 from launchbench.gate import directions, identity, paired, succession
@@ -37,6 +37,10 @@ class History:
     @cached_property
     def predecessors(self) -> dict[TrackHistory, TrackHistory | None]:
         return {track: succession.predecessor(track, self.tracks) for track in self.tracks}
+
+    @cached_property
+    def keys(self) -> list[SeriesKey]:
+        return list({key for track in self.tracks for key in track.keys})
 
     @property
     def problems(self) -> list[str]:

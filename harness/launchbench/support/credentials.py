@@ -11,7 +11,7 @@ _VALUE = r"""[^\s"'\\&;,<>\[\]{}()]"""
 _PASSWORD = r"pass(?:word|wd|phrase)"
 _KEY = r"token|secret|credentials?|signature|(?:api|access|secret|private|account|license)[-_]?key"
 # A benchmark may well be called lex[token=name] or sign/key:2048, and its name is what lines runs up.
-_KEY_VALUE = rf"(?![\d.]++(?!{_VALUE}))(?:{_VALUE}{{16,}}+|(?={_VALUE}*\d){_VALUE}{{8,}}+)"
+_KEY_VALUE = rf"(?![\d.]++(?:/|(?!{_VALUE})))(?:{_VALUE}{{16,}}+|(?={_VALUE}*\d){_VALUE}{{8,}}+)"
 _PATTERNS = (
     # A password that was not escaped may hold a slash or an @. After a colon, digits are a port.
     r"""(?P<a>://)(?!git@)(?:[^\s/"'\\:@]*+:(?!\d+/)[^\s"\\@]{0,512}+(?:@[^\s/"\\@]*+(?=@))*+"""

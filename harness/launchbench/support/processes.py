@@ -104,6 +104,7 @@ def run(
     If it is interrupted, all that it has started ends too. That is not so `with_terminal`, which lets it ask
     for a password.
     """
+    _watcher()
     pipes: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with (
         Child(command, env=environment(variables), start_new_session=not with_terminal, **pipes) as child,
@@ -133,6 +134,7 @@ def started(
 
     Its errors go to `log`, and so does its output unless its input and output are `piped`.
     """
+    _watcher()
     with (
         subprocess.Popen(
             command,

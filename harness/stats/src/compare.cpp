@@ -84,16 +84,19 @@ Test test_of(Pair& pair) {
     const Response response = pair.habits ? pair.habits->response : response_of(std::array{before, after});
     // With a history, at the speed that `check` takes too.
     const Slowness reference = pair.habits ? pair.habits->reference : before.slowness;
+    // The driver's time may follow the processor, or not at all. What neither explains is another host's
+    // doing.
+    const double if_following = before.driver / response.factor(after.slowness.less(before.slowness));
+    const double unexplained =
+        std::min(std::abs(after.driver - before.driver), std::abs(after.driver - if_following));
     for (Reading* each : {&before, &after}) {
       const double factor = response.factor(each->slowness.less(reference));
       each->value *= factor;
       each->error *= factor;
-      each->driver *= factor;
     }
     speed_error = std::abs(before.value) *
                   response.doubt(after.slowness.less(before.slowness), after.value - before.value);
-    // The yardsticks do not tell how another host changes the driver's work.
-    speed_error = std::hypot(speed_error, pair.of_driver * (after.driver - before.driver));
+    speed_error = std::hypot(speed_error, pair.of_driver * unexplained);
   }
   Test test{after.value - before.value, spread_of(pair), pair.threshold.at(before.value), pair.kind.exact};
   test.lacks_history = !pair.habits && !pair.kind.exact;

@@ -39,6 +39,7 @@ class Trial {
   [[nodiscard]] Judgement decide() const {
     auto worse = rise();
     if (!worse || !worse->confirmed) keep_stronger(worse, confirmed_lately());
+    if (!worse || !worse->confirmed) keep_stronger(worse, behind_change_of_speed());
     if (worse) return report(*worse, Verdict::slower, 1);
     const Contrast newest = newest_run();
     // A recheck that refutes a spike is not also a gain.
@@ -165,6 +166,16 @@ class Trial {
       return Finding{now, true};
     }
     return std::nullopt;
+  }
+
+  /// A fall that may be only the correction for a slower machine shows no fix.
+  [[nodiscard]] std::optional<Finding> behind_change_of_speed() const {
+    if (levels_.size() < 3) return std::nullopt;
+    const Contrast fall = model_->contrast(levels_.rbegin()[1].runs, present(), -1);
+    if (fall.chance < risk_of_false_fix || fall.chance_at_one_speed >= risk_of_false_fix) return std::nullopt;
+    const Model earlier = model_->until(present().begin);
+    const auto then = Trial{earlier, first_}.rise();
+    return then && then->confirmed ? then : std::nullopt;
   }
 
   /// Whether the latest runs lie clearly above the opening of the present level, or of one just before it.

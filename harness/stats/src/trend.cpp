@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <optional>
 #include <set>
 #include <stdexcept>
 
@@ -15,6 +16,10 @@ namespace {
 /// A run with no yardstick is taken to have had the median speed of so many of the nearest that have one.
 /// Fewer could not outvote a busy night, and more would reach past a later change of the machine.
 constexpr std::size_t stand_ins = 3;
+/// So many runs on either side of the first yardstick tell which speed went with the old level.
+constexpr std::size_t nearby_runs = 9;
+/// Speeds, and values, that are within this share of each other count as alike there.
+constexpr double alike = 0.05;
 /// Runs of one build on a quiet machine differ by about this share, whatever their own errors are. The
 /// yardsticks explain half of it.
 constexpr double usual_noise = 0.02;
@@ -29,6 +34,42 @@ constexpr double largest_error = 1e6;
 void check(const Reading& reading) {
   if (!std::isfinite(reading.value + reading.error + reading.driver))
     throw std::invalid_argument("a series needs finite values, errors and driver times");
+}
+
+struct StandIn {
+  Slowness slowness;
+  double error = 0;
+};
+
+StandIn median_of(std::span<const Slowness> runs) {
+  std::array<Slowness, stand_ins> near;
+  std::ranges::copy(runs.first(stand_ins), near.begin());
+  std::ranges::sort(near, {}, &Slowness::own);
+  return {near[1], std::min(near[1].own - near[0].own, near[2].own - near[1].own)};
+}
+
+/// For the runs before the first yardstick. Two of the first three may have been busy, so one that went on at
+/// the old level outvotes them, once its speed has been seen again.
+StandIn stand_in_before(std::span<const Reading> readings, std::span<const Slowness> known) {
+  const auto first = std::ranges::find_if(readings, &Reading::has_yardstick);
+  std::vector<double> old;
+  for (auto each = first; each != readings.begin() && old.size() < nearby_runs;)
+    old.push_back((--each)->value);
+  if (old.empty()) return {};
+  const double level = median(old);
+  StandIn usual = median_of(known);
+  std::optional<Slowness> unchanged;
+  for (auto each = first; each != first + stand_ins; ++each) {
+    if (!each->has_yardstick() || std::abs(each->value - level) > alike * std::abs(level)) continue;
+    if (std::abs(each->slowness.own - usual.slowness.own) <= alike) return usual;
+    unchanged = each->slowness;
+  }
+  if (!unchanged) return usual;
+  const auto is_alike = [&](Slowness each) { return std::abs(each.own - unchanged->own) <= alike; };
+  if (std::ranges::count_if(known.first(std::min(known.size(), nearby_runs)), is_alike) > 1)
+    return {*unchanged};
+  if (known.size() < nearby_runs) usual.error = std::abs(unchanged->own - usual.slowness.own);
+  return usual;
 }
 
 }  // namespace
@@ -111,18 +152,19 @@ void Trend::find_slowness(std::span<const Reading> readings) {
   std::vector<double> owns;
   std::vector<double> skews;
   std::size_t passed = 0;
+  const StandIn opening = stand_in_before(readings, known);
+  stand_in_error_ = opening.error;
   for (const Reading& each : readings) {
     Slowness own = each.slowness;
     if (each.has_yardstick()) {
       ++passed;
+    } else if (passed == 0) {
+      own = opening.slowness;
     } else {
-      std::array<Slowness, stand_ins> near;
-      std::ranges::copy(std::span(known).subspan(std::max(passed, stand_ins) - stand_ins, stand_ins),
-                        near.begin());
-      std::ranges::sort(near, {}, &Slowness::own);
-      own = near[1];
-      stand_in_error_ =
-          std::max(stand_in_error_, std::min(near[1].own - near[0].own, near[2].own - near[1].own));
+      const auto [slowness, error] =
+          median_of(std::span(known).subspan(std::max(passed, stand_ins) - stand_ins));
+      own = slowness;
+      stand_in_error_ = std::max(stand_in_error_, error);
     }
     owns.push_back(own.own);
     skews.push_back(own.skew);

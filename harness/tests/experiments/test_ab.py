@@ -20,6 +20,7 @@ from launchbench.experiments.ab import gbench, programs, sides
 from launchbench.experiments.ab.experiment import AbResult
 from launchbench.experiments.builds import folder
 from launchbench.experiments.compilers import result
+from launchbench.gate import paired
 from launchbench.report.site import facts
 from launchbench.support.errors import InputError
 
@@ -179,6 +180,7 @@ else:
 
 
 def test_any_google_benchmark_program_is_a_side(cli, tmp_path):
+    has_gpu = Path("/dev/nvidiactl").exists()
     for name, time in (("old", 2), ("new", 3)):
         (tmp_path / name).write_text(FOREIGN.format(python=sys.executable, time=time))
         (tmp_path / name).chmod(0o755)
@@ -190,7 +192,29 @@ def test_any_google_benchmark_program_is_a_side(cli, tmp_path):
         1.5,
         "slower",
     )
-    assert report["track"]["testbed"]["driver_kind"] is None
+    assert report["track"]["testbed"]["driver_kind"] == (None if has_gpu else "null")
+
+
+@pytest.mark.parametrize("greeting", ['print("Using device 0")', 'print("Using device 0: ", end="")'])
+def test_what_a_program_prints_as_it_starts_is_no_benchmark(cli, tmp_path, greeting):
+    for name, time in (("old", 2), ("new", 3)):
+        first, _, rest = FOREIGN.format(python=sys.executable, time=time).partition("\n")
+        (tmp_path / name).write_text(f"{first}\n{greeting}\n{rest}")
+        (tmp_path / name).chmod(0o755)
+    for after, code in (("old", 0), ("new", 1)):
+        report = cli.json("ab", tmp_path / "old", tmp_path / after, "--quick", "--", "--scale=1", code=code)
+        assert ([each["case"] for each in report["comparisons"]], report["missing"]) == (
+            ["BM_sort<int>/8"],
+            [],
+        )
+
+
+def test_a_row_that_fails_on_both_sides_is_not_held_against_the_change(small_run):
+    assert paired.errors_in(small_run, small_run) == (
+        [],
+        ["launch.launch_empty_kernel py-ctypes fails on both sides: it broke"],
+    )
+    assert len(paired.errors_in(small_run, replace(small_run, results=small_run.results[:2]))[0]) == 1
 
 
 def test_no_listed_benchmark_is_left_out_in_silence(tmp_path):
@@ -204,8 +228,8 @@ def test_no_listed_benchmark_is_left_out_in_silence(tmp_path):
     choice = gbench.Choice(["BM_read*", "BM_lost"], None, ["--scale=1"], 60)
     experiment = programs.ProgramExperiment([gbench.Program("it", file, choice, False, tmp_path)])
     experiment.measure(range(1), None, 1, lambda *_: None)
-    read, lost = experiment.runs()[0].results
-    assert (read.median, lost.case, lost.reason_code) == (2000, "BM_lost", "failed")
+    (read,) = experiment.runs()[0].results
+    assert (read.median, "BM_lost" in experiment.warnings[-1]) == (2000, True)
     assert "ann" not in read.case
     assert (tmp_path / "filter").read_text() == r"^(BM_read<int\[2]>//home/ann/input\.txt|BM_lost)$"
 

@@ -8,8 +8,10 @@ import subprocess
 
 import pytest
 
+from launchbench.core.settings.config import Config
 from launchbench.experiments.builds import cache, folder, layouts, package
 from launchbench.experiments.builds.checkout import SourceTree
+from launchbench.experiments.builds.subject import Subject
 from launchbench.experiments.builds.toolchain import Cxx, Interpreter, Toolchain
 from launchbench.support.errors import BuildError, InputError
 
@@ -188,7 +190,14 @@ def test_an_install_that_leaves_another_copy_to_be_measured_is_refused(repositor
         cache.get(subject, "HEAD", Toolchain.find(), subject.paths, notify)
 
 
-def test_without_a_source_tree_the_error_says_so(repository, monkeypatch):
-    monkeypatch.setattr("launchbench.support.git.CHECKOUT", repository.folder)
+def test_without_a_source_tree_the_error_says_so(tmp_path, monkeypatch):
+    monkeypatch.setattr("launchbench.support.git.CHECKOUT", tmp_path)
     with pytest.raises(InputError, match="needs a source tree"):
-        repository.subject().resolve("HEAD")
+        Subject(Config(file=tmp_path / "launchbench.toml")).resolve("HEAD")
+
+
+def test_a_revision_in_the_users_repository_never_means_one_of_launchbench(repository, cli, monkeypatch):
+    for _ in range(2):
+        repository.commit({})
+    monkeypatch.chdir(repository.folder)
+    assert "[subject]" in cli("ab", "HEAD~1", "HEAD", code=2).stderr

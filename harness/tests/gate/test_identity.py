@@ -135,3 +135,12 @@ def test_a_first_name_that_two_new_ones_match_is_missing(imports):
     for night in (8, 9):
         imports("import", imports.pytest(night, {LOAD: 300, "tests/test_xml.py::test_load": 900}))
     assert "test_load" in json.dumps(imports.json("check", code=3)["missing"])
+
+
+def test_hosts_that_change_their_name_get_a_hint_and_few_pages(imports):
+    said = [
+        imports.warnings("import", imports.gbench(night, {"a": 100}, host_name=f"job{night}"))
+        for night in range(15)
+    ]
+    assert ["--machine NAME" in each for each in said] == [False] * 2 + [True] * 13
+    assert "3 older testbeds" in imports.warnings("report", "--out", "site")

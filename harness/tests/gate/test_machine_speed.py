@@ -199,3 +199,23 @@ def test_what_packing_saves_of_the_driver_may_change_with_the_host(nights, drive
         row = nights.row(overhead, driver_time, slowness=1)
         nights.add(replace(row, overhead_over_packed=Estimate(50, 45, 55), differences=[PACKED_LAUNCH]))
     assert nights.verdict("compare", "latest~1", "latest", code=int(verdict == "slower")) == verdict
+
+
+def test_a_machine_that_turns_slower_does_not_pass_for_a_fix(nights):
+    nights.repeat(20, 200, slowness=1)
+    nights.repeat(20, 240, slowness=1)
+    for more in (1, 5, 40):
+        nights.repeat(more, 240, slowness=1.25)
+        assert nights.verdict(code=1) == "slower"
+    nights("accept")
+    nights("check")
+
+
+def test_two_busy_nights_with_the_first_yardsticks_fail_nothing(nights):
+    nights.repeat(20, 200)
+    nights.repeat(2, 300, 4500, slowness=1.5)
+    for more in (1, 1, 1, 30):
+        nights.repeat(more, 200, slowness=1)
+        assert nights.verdict() != "slower"
+    nights.repeat(3, 240, slowness=1)
+    assert nights.verdict(code=1) == "slower"

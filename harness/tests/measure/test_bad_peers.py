@@ -68,13 +68,13 @@ def test_each_failure_is_one_row_and_the_rest_is_kept(cli, peer):
 
 def test_a_missing_peer_is_skipped(cli, peer):
     peer.rename(peer.with_name("other"))
-    row = peer_rows(cli.json(*RUN, "--filter", "device_get"))["device_get"]
+    row = peer_rows(cli.json(*RUN, "--filter", "device_get", code=3))["device_get"]
     assert (row["reason_code"], row["reason"]) == (ReasonCode.UNSUPPORTED, "cuda-bindings is not installed")
 
 
 def test_a_broken_peer_gives_its_reason_without_its_folder(cli, peer):
     (peer / "driver.py").write_text("raise ImportError('cannot load ' + __file__)")
-    row = peer_rows(cli.json(*RUN, "--filter", "device_get"))["device_get"]
+    row = peer_rows(cli.json(*RUN, "--filter", "device_get", code=3))["device_get"]
     assert (row["reason_code"], row["reason"]) == (ReasonCode.FAILED, "ImportError: cannot load driver.py")
 
 

@@ -116,7 +116,7 @@ def test_a_cu_file_is_built_by_nvcc_and_needs_a_gpu(project, on_gpu):
     if described["unavailable"]:
         pytest.skip(described["unavailable"])
     assert (described["name"], described["needs_runtime"]) == ("chevrons", True)
-    row = project.rows("launch_empty_kernel", "chevrons", on_gpu)["chevrons"]
+    row = project.rows("launch_empty_kernel", "chevrons,py-ctypes", on_gpu)["chevrons"]
     assert row["status"] == ("ok" if on_gpu else "skipped"), row
 
 

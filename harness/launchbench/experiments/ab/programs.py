@@ -67,6 +67,7 @@ class ProgramExperiment:
         # The library takes about twice its minimum time.
         min_time = min(max(seconds / len(rounds) / sum(map(len, names)) / 2, _MIN_TIMES[0]), _MIN_TIMES[1])
         for number, order in balanced_orders(len(names), rounds, random.Random()).items():
+            names = [program.chosen(only) for program in self._programs]  # A run may reveal more.
             for side in (side for side in order if names[side]):
                 notify(Progress(f"round {number + 1}", self.names[side], rounds.index(number) / len(rounds)))
                 self._note(side, number, self._programs[side].run(names[side], min_time))
@@ -77,6 +78,10 @@ class ProgramExperiment:
         for program, timings, failures in zip(self._programs, self.timings, self._failures, strict=True):
             # What a program prints as it starts is listed like a benchmark, but never has a result.
             real = {key: row for key, row in failures.items() if row.reason != NO_RESULT or key in measured}
+            self.warnings += [
+                f"{program.name} lists {key[0]!r} with no result, so that is taken for no benchmark"
+                for key in failures.keys() - real.keys()
+            ]
             rows = {key: _row(key, each.values()) for key, each in timings.items()} | real
             where = replace(program.environment, cpu=cpu.model())
             digest = hashlib.sha256(program.file.read_bytes()).hexdigest()

@@ -112,5 +112,10 @@ def build(facts: Facts, out: Path, asked: Sequence[tuple[Run, Run]], most_pairs:
         _run(list(_jobs(site, facts, chosen)), facts.settings)
     count = sum(len(track.series) for track in facts.tracks)
     return Built(
-        str(out / "index.html"), front.answer(sections)[1], len(owners), count, len(chosen), facts.problems
+        str(out / "index.html"),
+        front.answer(sections)[1],
+        len(owners),
+        count,
+        len(chosen),
+        facts.problems + facts.left_out,
     )

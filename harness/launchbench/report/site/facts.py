@@ -17,7 +17,9 @@ from launchbench.report.charts import panels, snapshot
 from launchbench.report.charts.history import HistoryChart, environment_changes
 from launchbench.report.charts.panels import Panel
 from launchbench.report.charts.snapshot import NewestRow, Snapshot
-from launchbench.support import credentials
+from launchbench.support import credentials, strings
+
+_MOST_WITHOUT_HISTORY = 12
 
 
 def slug(readable: str, *identity: object) -> str:
@@ -189,13 +191,30 @@ class Facts:
     """The one with the newest run first."""
     problems: list[str]
     settings: Config
+    tracks_left_out: int = 0
+
+    @property
+    def left_out(self) -> list[str]:
+        note = (
+            f"{strings.count(self.tracks_left_out, 'older testbed')} with no history got no pages. "
+            "If the hosts are one kind of machine, import their runs with --machine NAME"
+        )
+        return [note] if self.tracks_left_out else []
+
+
+def _worth_pages(past: history.History, reports: list[Report]) -> list[TrackHistory]:
+    """A host that changes its name for each job leaves hundreds of tracks that have nothing to show."""
+    telling = {each.track for each in reports if each.compared or each.is_incomplete or each.exit_code() == 1}
+    quiet = set([each for each in past.tracks if each.track not in telling][_MOST_WITHOUT_HISTORY:])
+    return [each for each in past.tracks if each not in quiet]
 
 
 def gather(store: Store, settings: Config) -> Facts:
     past = history.load(store, settings)
     reports = check.standing(past, settings)
     tracks, first_run = [], 0
-    for each in past.tracks:
+    shown = _worth_pages(past, reports)
+    for each in shown:
         where, variant = each.track.testbed, each.track.variant
         gpu = "null" if where.driver_kind == DriverKind.NULL else where.gpu
         readable = " ".join(filter(None, (gpu, where.machine, variant.compiler, variant.label)))
@@ -204,4 +223,4 @@ def gather(store: Store, settings: Config) -> Facts:
         own = [report for report in reports if report.track == each.track]
         tracks.append(TrackFacts(testbed, each, own, settings, store))
         first_run += len(each.runs)
-    return Facts(tracks, past.problems, settings)
+    return Facts(tracks, past.problems, settings, len(past.tracks) - len(shown))

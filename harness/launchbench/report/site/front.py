@@ -70,7 +70,8 @@ def _section(track: TrackFacts) -> TrackSection:
     counts = Counter(each.status for each in track.series) + Counter(
         over=len(over),
         missing=len(missing),
-        compared=len(track.compared),
+        compared=sum(c.is_watched and c.is_judged for c, _ in track.compared),
+        undecidable=sum(c.needs_a_decision for c, _ in track.compared),
         unreadable=sum(bool(report.unreadable) for report in track.reports),
     )
     warnings = list(
@@ -106,6 +107,8 @@ def answer(found: list[TrackSection]) -> tuple[str, str]:
     for name, what in (("slower", "regressed"), ("over", "over budget"), ("missing", "no longer measured")):
         if counts[name]:
             return "bad", f"{strings.count(counts[name], 'series', 'series')} {what}"
+    if counts["undecidable"]:
+        return "bad", f"{strings.count(counts['undecidable'], 'series', 'series')} cannot be judged"
     if counts["unreadable"]:
         return "bad", "The newest run cannot be read"
     if not found:
@@ -129,5 +132,6 @@ def write(site: Site, facts: Facts, found: list[TrackSection]) -> None:
         title=title,
         most=max(3, min(40, _MOST_ROWS // 6 // max(len(found), 1))),
         problems=facts.problems,
+        left_out=facts.left_out,
         in_brief=headline.chart,
     )
