@@ -61,16 +61,13 @@ def _run_of_samples(size: int) -> str:
 
 
 def _run_of_rows(count: int) -> str:
-    return _RUN % (_joined(lambda at: f'{{"case":"a{at}","path":"b","status":"ok","median":1}}', count), "")
+    return _RUN % (_joined(lambda at: f'{{"case":"a{at}","path":"b","status":"ok"}}', count), "")
 
 
 LIMITS: dict[str, tuple[int, Callable[[int], str]]] = {
     "bytes of a history CSV": (run_file.LARGEST, _long_history),
     "bytes of a run file": (run_file.LARGEST, _run_of_samples),
-    "values of a run file's rows": (
-        records.MOST_VALUES,
-        lambda count: _run_of_rows(count // 4 - 1 + count % 2 * 9),
-    ),
+    "objects and lists of a run file": (records.MOST_CONTAINERS, lambda count: _run_of_rows(count - 3)),
     "bytes of JSON": (
         json_nodes.LARGEST,
         lambda size: _padded(_gbench(240_000, f',"label":"{"x" * 200}"'), size),

@@ -29,6 +29,8 @@ class Output:
     def __post_init__(self) -> None:
         if [self.as_json, self.markdown == STDOUT, self.junit == STDOUT].count(True) > 1:
             raise InputError("only one of --json, --markdown and --junit can go to stdout")
+        if self.markdown and self.junit and self.markdown.resolve() == self.junit.resolve():
+            raise InputError("--markdown and --junit cannot go to one file")
         for file in filter(None, (self.markdown, self.junit)):
             output_file.check(file, *self.inputs)
 

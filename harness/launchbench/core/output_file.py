@@ -39,6 +39,8 @@ def check(file: Path, *inputs: str) -> None:
         target = file.resolve()
         if _STORED.fullmatch(target.name) or (target.is_file() and _holds_a_run(target)):
             raise InputError(f"{file} is a run file, or is named like one, and is never written over")
+        if target.is_file() and target.suffix == ".toml":
+            raise InputError(f"{file} holds settings, and is never written over")
         if target.is_file() and any(target == Path(each).resolve() for each in inputs):
             raise InputError(f"writing {file} would overwrite a file that this command reads")
     except OSError as error:

@@ -31,13 +31,14 @@ _FILES_A_BATCH = 50
 _IDENTITY = {"NAME": "launchbench", "EMAIL": "launchbench@localhost"}
 
 
-def _fault(data: bytes) -> str | None:
-    """A file of a later release is sound, so only its packing and its JSON are tried."""
+def _fault(name: str, data: bytes) -> str | None:
+    """A file of a later release is sound, so its version and its other keys are not tried."""
     try:
-        records.parse(run_file.unpacked(io.BytesIO(data)), without="samples")
+        document = records.parse(run_file.unpacked(io.BytesIO(data)), without="samples")
     except ValueError as error:
         return str(error)
-    return None
+    is_run = isinstance(document, dict) and document.get("format") == run_file.FORMAT
+    return None if is_run or not name.endswith(run_file.SUFFIX) else "it is not a run file"
 
 
 def _without_credentials(data: bytes) -> bytes:
@@ -136,10 +137,12 @@ class Branch:
             raise InputError(f"{self} does not exist")
         ours = self._hashes(store)
         differing = (name for name in blobs if _KEPT.fullmatch(name) and ours.get(name) != blobs[name])
-        names = [name for name in differing if name not in ours or _fault((store.folder / name).read_bytes())]
+        names = [
+            name for name in differing if name not in ours or _fault(name, (store.folder / name).read_bytes())
+        ]
         refused = []
         for name, data in self._contents(blobs, names):
-            if fault := _fault(data):
+            if fault := _fault(name, data):
                 refused.append(f"{name} on {self} is damaged, and was not taken: {fault}")
             else:
                 (store.folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -169,11 +172,11 @@ class Branch:
         """Return the blobs of the sound files that the branch lacks or has damaged."""
         ours = self._hashes(store)
         differing = [name for name in ours if theirs.get(name, ours[name]) != ours[name]]
-        damaged = [name for name, data in self._contents(theirs, differing) if _fault(data)]
+        damaged = [name for name, data in self._contents(theirs, differing) if _fault(name, data)]
         names: list[str] = []
         with scratch.folder() as folder:
             for name in [*damaged, *(name for name in ours if name not in theirs)]:
-                if fault := _fault(data := (store.folder / name).read_bytes()):
+                if fault := _fault(name, data := (store.folder / name).read_bytes()):
                     refused.append(f"{store.folder / name} is damaged, and was not added to {self}: {fault}")
                 else:
                     (folder / str(len(names))).write_bytes(_without_credentials(data))

@@ -48,13 +48,15 @@ RECIPROCAL = "inverse "
 """Before a unit of which more is better, in the gate's figures."""
 _TIME = r"(?:[pnu\u00b5\u03bcm]?s|[num]?sec|(?:nano|micro|milli)?second|min|minute|h|hr|hour|day)s?"
 _PER = r"(?: ?/ ?|[ _-]per[ _-])"
+_TROUBLE = r"(?:cache[ _-])?miss(?:es)?|retries|(?:page[ _-])?(?:error|failure|fault|timeout|drop|stall)s?"
 _HIGHER = re.compile(
-    rf"(?!{_TIME}{_PER}).*{_PER}{_TIME}|[kmgtpe]?(?:hz|hertz|flops|iops|ops|i?bps|tops)"
-    r"|(?:[kmg] ?)?(?:f|q|r|t|p|i|e)ps|rpm|ipc|speedup"
+    rf"(?!(?:{_TIME}|{_TROUBLE}){_PER}).*{_PER}{_TIME}|[kmgtpe]?(?:hz|hertz|flops|iops|ops|i?bps|tops)"
+    r"|(?:[kmg] ?)?[fqrtpi]ps|rpm|ipc|speedup"
 )
+# So much for each cycle or joule may be work that was done, and not its cost.
 _LOWER = re.compile(
-    rf"(?:{_TIME}|[kmgt]?i?b|bytes?|[kmu]?j|joules?|count|(?:instruction|cycle|alloc|allocation|fault|call|error)s?|"
-    rf"(?:cache[ _-])?misses)(?:{_PER}.+)?"
+    rf"(?:{_TIME}|[kmgt]?i?b|bytes?|[kmu]?j|joules?|count|(?:instruction|cycle|alloc|allocation|call)s?)"
+    rf"(?:{_PER}(?!(?:{_TIME}|[kmu]?[jw]|(?:cycle|clk|clock|tick|joule|watt)s?)$).+)?|(?:{_TROUBLE})(?:{_PER}.+)?"
 )
 
 

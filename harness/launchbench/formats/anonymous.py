@@ -77,6 +77,10 @@ class Scrubber:
             self._names[text] = self._unusual_hosts.sub("<host>", clean)
         return self._names[text]
 
+    def program(self, path: str) -> str:
+        name = re.split(r"[/\\]", path)[-1]
+        return _label(path.removesuffix(name)) + self.name(name)
+
     def message(self, text: str) -> str:
         users = _any_of(_HOME.findall(text := credentials.hide(text)))
         text = privacy.scrub(_FOLDERS.sub("", _BARE_HOME.sub(r"\1/<user>", text)))

@@ -146,7 +146,7 @@ def build(parsed: ParsedRun, overrides: Overrides, source: Source, modified: dat
         (row.case, result.case) for row, result in zip(rows, results, strict=True) if row.case != result.case
     )
     former = {case: first for case, given in renamed if (first := anonymous.first_name(given))}
-    program = parsed.program and scrubber.name(re.split(r"[/\\]", parsed.program)[-1])
+    program = parsed.program and scrubber.program(parsed.program)
     environment = _environment(parsed, overrides, scrubber)
     date = overrides.date or parsed.date
     digest = _digest(date, environment, rows)

@@ -79,8 +79,10 @@ def unit(text: str) -> Unit:
     word = re.sub(r" ?/ ?(op|iter|iteration|call)$", "", written.lower().removesuffix("."))
     if known := _UNITS.get(word) or (len(word) > 3 and _UNITS.get(word.removesuffix("s"))):
         return known
-    if rate := re.fullmatch(
-        r"(.+?)(?:(?<=[a-z]{2})s)?(?: ?/ ?| per )(?:s|sec|second)", written, re.IGNORECASE
+    if units.better(written) == "higher" and (
+        rate := re.fullmatch(
+            r"(.+?)(?:(?<=[a-z]{2})s)?(?: ?/ ?| per )(?:s|sec|second)", written, re.IGNORECASE
+        )
     ):
         return Unit(f"time per {rate[1]}", "ns", 1e9, is_rate=True)
     return Unit(written, written, is_known=False)

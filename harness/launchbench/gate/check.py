@@ -1,8 +1,8 @@
 """What `check` judges, and the report that accounts for every series."""
 
-import heapq
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from typing import TypeVar
 
 import numpy as np
@@ -20,6 +20,25 @@ from launchbench.support.errors import MeasureError
 T = TypeVar("T", bound=OfSeries)
 
 
+def _ended(history: History, track: TrackHistory, night: Sequence[RunInfo]) -> Iterator[TrackHistory]:
+    """Yield the machine's other tracks of imports whose files have stopped, and that no track replaces."""
+    machine, start = track.track.testbed.machine, min((run.moment, run.id) for run in night)
+    replaced = set(history.predecessors.values())
+    for other in history.tracks:
+        near = None in (machine, other.track.testbed.machine) or machine == other.track.testbed.machine
+        if (
+            not (near and other.runs[-1].source and len(other.baseline))
+            or other in replaced
+            or other.span[1] >= start
+        ):
+            continue
+        # The jobs of a matrix end in any order, so another cell of the same series may be one night behind.
+        if other.key_set.isdisjoint(track.key_set) or any(
+            other.span[1] < (run.moment, run.id) < start for run in track.runs
+        ):
+            yield other
+
+
 def _absent(
     history: History,
     track: TrackHistory,
@@ -28,26 +47,25 @@ def _absent(
     night: Sequence[RunInfo] | None,
     config: Config,
 ) -> coverage.Absent:
-    """The series of a replaced track are expected too, and so are those of this machine's other imports."""
-    runs, others, elsewhere = [track.runs[at] for at in positions], judging.line, set[SeriesName]()
-    if night and any(run.source for run in runs):
-        machine, start = track.track.testbed.machine, min((run.moment, run.id) for run in night)
-        for other in history.tracks:
-            near = None in (machine, other.track.testbed.machine) or machine == other.track.testbed.machine
-            if near and other is not track and other not in others and other.runs[-1].source:
-                others = [*others, other]
-                elsewhere |= {key.name for key in other.key_set - track.key_set if other.span[1] >= start}
-    chain = judging.chain
-    if others:
-        theirs = (
-            run for other in others for run in other.runs if run.in_baseline and run.moment <= runs[-1].moment
-        )
-        ours = [track.runs[at] for at in chain.tolist()]
-        track = track.with_runs(
-            heapq.merge(sorted(theirs, key=lambda run: run.moment), ours, key=lambda run: run.moment)
-        )
-        chain, positions = np.arange(len(track.runs)), [track.position(run.id) or 0 for run in runs]
-    return coverage.of_night(track, chain, positions, None if night is None else elsewhere, config)
+    """The series of a replaced track are expected too."""
+    runs, joined, chain = [track.runs[at] for at in positions], track, judging.chain
+    if judging.line:
+        theirs = [run for other in judging.line for run in other.runs if run.in_baseline]
+        joined = track.with_runs([*theirs, *(track.runs[at] for at in chain.tolist())])
+        chain, positions = np.arange(len(joined.runs)), _positions(joined, runs)
+    found = coverage.of_night(joined, chain, positions, config, whole=night is not None)
+    for other in _ended(history, track, night) if night and runs[-1].source else ():
+        since = [run for run in history.order.by_date if (run.moment, run.id) > other.span[1]]
+        more = coverage.of_ended(other, since, config)
+        found.missing.extend(more.missing)
+        found.retired.update(more.retired - {key.name for key in track.keys})
+    return found
+
+
+def _came_later(other: RunInfo, run: RunInfo) -> bool:
+    """A run that is dated in the future cannot be expected to have what today's runs have."""
+    now = datetime.now(UTC)
+    return dates.is_future(run.moment, now) and not dates.is_future(other.moment, now)
 
 
 def _of_settings(history: History, config: Config) -> Iterator[str]:
@@ -67,15 +85,17 @@ def _report(
     """Judge some runs of a track. `night` has those of every track, or is None for one run by itself."""
     judging, runs = Judging(history, track, positions, config), [track.runs[at] for at in reversed(positions)]
     comparisons, absent = judging.comparisons(), _absent(history, track, judging, positions, night, config)
-    gone = absent.retired | {each.name for each in absent.missing}
+    gone = absent.retired | {each.name for each in absent.missing} - {each.name for each in comparisons}
     gaps = config.idle_budgets([key for key in history.keys if key.name not in gone]) if config.budget else []
-    imported = (run_file.read(run.file, samples=False) for run in runs if run.source)
+    imported = [run_file.read(run.file, samples=False) for run in runs if run.source]
+    gated = {each.name for each in comparisons if each.gated}
+    absent.missing.extend(each for each in coverage.failed_last(imported) if each.name in gated)
     gaps += [gap for run in imported for gap in expected_rows.partly_failed(run)]
     return Report(
         runs[0].id,
         track.track,
         comparisons,
-        absent.missing,
+        [each for each in absent.missing if not _came_later(history.run(each.last_run), runs[0])],
         list({each.name: each for at in positions for each in budgets.of_run(track, at, config)}.values()),
         [*history.problems, *_of_settings(history, config), *judging.warnings, *gaps],
         runs=[run.id for run in runs],
@@ -157,7 +177,7 @@ def _with_doubts(reports: list[Report], history: History) -> list[Report]:
     doubts = [
         f"the newest run, {run.id}, {doubt}" for run in ends.values() if (doubt := dates.doubt(run.moment))
     ]
-    if last and all(last.id not in report.runs for report in reports) and last.in_baseline:
+    if last and last is not heads[0] and all(last.id not in report.runs for report in reports):
         doubts.append(f"run {last.id} is of an earlier commit than run {heads[0].id}; name it to judge it")
     return [replace(reports[0], unreadable=unreadable, warnings=reports[0].warnings + doubts), *reports[1:]]
 
@@ -176,21 +196,33 @@ def newest(history: History, config: Config) -> list[Report]:
             night = history.order.night(head)
             tracks = dict.fromkeys(history.locate(run.id)[0] for run in night)
             reports += [_report(history, track, _positions(track, night), night, config) for track in tracks]
+    judged, start = (
+        {report.track for report in reports},
+        history.run(reports[0].run).moment - timedelta(days=1),
+    )
+    if others := [
+        str(each.track) for each in history.tracks if each.track not in judged and each.span[1][0] > start
+    ]:
+        note = (
+            f"runs of the last day on {'; '.join(others[:3])} are of no newest night; --all judges them too"
+        )
+        reports[0] = replace(reports[0], warnings=[*reports[0].warnings, note])
     return _with_doubts(_once(reports), history)
 
 
-def _standing(history: History, track: TrackHistory, config: Config) -> Iterator[Report]:
+def _standing(history: History, track: TrackHistory, config: Config, edited: bool) -> Iterator[Report]:
     def of_night(position: int) -> Report:
         night = history.order.night(track.runs[position])
-        alike = (
-            run
-            for run in night
-            if track.in_baseline[track.position(run.id) or 0] == track.in_baseline[position]
-        )
-        return _report(history, track, _positions(track, alike), night, config)
+        alike = [
+            at
+            for at in _positions(track, night)
+            if edited or track.in_baseline[at] == track.in_baseline[position]
+        ]
+        return _report(history, track, alike, night, config)
 
     kept = [at for at, run in enumerate(track.runs) if not run.excluded]
-    if not (positions := track.baseline.tolist() or kept[-1:]):
+    main = [at for at in kept if track.in_baseline[at] or (edited and not track.runs[at].side_branch)]
+    if not (positions := main or kept[-1:]):
         return
     last = history.order.last
     present = [at for at in positions if last and track.runs[at].moment <= last.moment]
@@ -211,10 +243,14 @@ def _standing(history: History, track: TrackHistory, config: Config) -> Iterator
         positions = [at for at in positions[:-1] if had[at]]
 
 
-def standing(history: History, config: Config) -> list[Report]:
-    """Judge each track's last night on the main branch, and the last of any series that it left out."""
+def standing(history: History, config: Config, *, edited: bool = False) -> list[Report]:
+    """Judge each track's last night on the main branch, and the last of any series that it left out.
+
+    With `edited`, that may be one with uncommitted changes.
+    """
     if history.sides:
         return _of_one_experiment(history, config)
     return _with_doubts(
-        _once(report for track in history.tracks for report in _standing(history, track, config)), history
+        _once(report for track in history.tracks for report in _standing(history, track, config, edited)),
+        history,
     )

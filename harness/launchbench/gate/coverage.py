@@ -1,11 +1,12 @@
 """The series that a night lacks: each is missing, retired, or was not asked for."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from launchbench.core import run_file
+from launchbench.core.runs import Run
 from launchbench.core.series_keys import RunInfo, SeriesKey
 from launchbench.core.settings.config import Config
 from launchbench.core.verdicts import Missing, SeriesName
@@ -38,16 +39,12 @@ def _missing(
 
 
 def of_night(
-    track: TrackHistory,
-    chain: Positions,
-    night: Sequence[int],
-    elsewhere: Collection[SeriesName] | None,
-    config: Config,
+    track: TrackHistory, chain: Positions, night: Sequence[int], config: Config, *, whole: bool
 ) -> Absent:
-    """`elsewhere` are the series that other tracks answer for. None stands for one run by itself."""
+    """`whole` is False for one run by itself."""
     present = [key for at in night for key in track.keys_at(at)]
     baseline = chain[track.in_baseline[chain] & ~np.isin(chain, night)]
-    names, cuts = {key.name for key in present}.union(elsewhere or ()), Cuts(track, chain, config.accept)
+    names, cuts = {key.name for key in present}, Cuts(track, chain, config.accept)
     latest: dict[SeriesName, tuple[SeriesKey, int]] = {}
     for row, key in enumerate(track.keys):
         if key.name in names:
@@ -59,7 +56,7 @@ def of_night(
         name for name, (key, last) in latest.items() if cuts.first(track.series(key, np.array([last])))
     }
     expected = [each for name, each in latest.items() if name not in retired]
-    if elsewhere is None and present and expected:
+    if not whole and present and expected:
         # One program's file does not lack another's rows.
         ours = track.measured[:, night].any(1)
         expected = [
@@ -70,3 +67,29 @@ def of_night(
     runs = [(track.runs[at], {key.metric for key in track.keys_at(at)}) for at in night]
     missing = _missing([(key, track.runs[last]) for key, last in expected], runs)
     return Absent(missing, retired, latest.keys() - retired - {each.name for each in missing})
+
+
+def of_ended(track: TrackHistory, since: Sequence[RunInfo], config: Config) -> Absent:
+    """For a track that has had none of the runs `since`. Accepting a series at any of those retires it."""
+    joined = track.with_runs([*(track.runs[at] for at in track.baseline.tolist()), *since])
+    cuts, missing, retired = Cuts(joined, np.arange(len(joined.runs)), config.accept), {}, set()
+    for key in (key for key in track.keys if config.limits(key).gated):
+        series = joined.series(key, np.arange(len(track.baseline))) if key in joined.key_set else None
+        if series and cuts.first(series) < len(series.positions):
+            reason = f"nothing has come from {track.track} since"
+            missing[key.name] = Missing(*key.name, "vanished", reason, series.run_at(-1).id)
+        elif series and len(series.positions):
+            retired.add(key.name)
+    return Absent(list(missing.values()), retired, set())
+
+
+def failed_last(runs: Sequence[Run]) -> list[Missing]:
+    """Return the rows that fail in a night's run, though an earlier one had them. The latest is first."""
+    rows = [(run, row) for run in reversed(runs) for row in run.results]
+    had = {SeriesKey.of(row).name: run.id for run, row in rows if row.status == "ok"}
+    latest = {SeriesKey.of(row).name: row for _, row in rows}
+    return [
+        Missing(*name, "error", row.reason or "it failed", had[name])
+        for name, row in latest.items()
+        if row.status == "error" and name in had
+    ]

@@ -141,8 +141,8 @@ def load(store: Store, config: Config, slow: Callable[[int], None] = lambda _fil
         return every - baselines or every
 
     order = Order(runs, ancestry, series_of)
-    identity.carry_on(runs, shared.numbers, keys)
-    identity.tell_programs_apart(runs, shared.numbers, keys, order.night)
+    identity.carry_on(runs, shared)
+    identity.tell_programs_apart(runs, shared)
     directions.turn_cells(shared.cells, keys, config)
 
     by_track = defaultdict(list)

@@ -45,10 +45,10 @@ class Judging:
         self.warnings: list[str] = []
         self.line = list(succession.line(track, history.predecessors))[::-1]
         """The tracks that this one replaces, oldest first."""
+        # A track that its first night measured too has got a neighbour, and no successor.
         beside = {run.id for run in history.order.night(track.runs[night[-1]])} if self.line else set()
         replaced = track in history.predecessors.values() and track.runs[night[-1]] not in history.order.heads
-        # A track that the same night measured too has got a neighbour, and no successor.
-        if self.line and (self.line[-1].span[1][1] in beside or replaced):
+        if self.line and (replaced or beside >= {self.line[-1].span[1][1], track.span[0][1]}):
             self.line = []
 
     def _series(self, key: SeriesKey) -> Series:

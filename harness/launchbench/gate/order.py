@@ -1,6 +1,8 @@
 """Which runs are the latest, and which of them make one night."""
 
-from collections import Counter, defaultdict
+import math
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -11,6 +13,19 @@ from launchbench.support import git
 
 _LONGEST_PAUSE = timedelta(hours=20)
 """Between two runs of a night. It is less than a day by more than a scheduler is ever late."""
+
+
+def are_together(one: RunInfo, other: RunInfo) -> bool:
+    """Whether two runs could be of one night."""
+    one_commit = None in (one.commit, other.commit) or git.is_same(one.commit, other.commit)
+    return one_commit and abs(one.moment - other.moment) < _LONGEST_PAUSE
+
+
+def _repeats(run: RunInfo, own: set[int], later: RunInfo, theirs: set[int]) -> bool:
+    """Whether the later run is of the same program. Two programs may still share a name or two."""
+    if not (shared := len(own & theirs)) or Track.of(run.environment) != Track.of(later.environment):
+        return False
+    return run.source is None or 2 * shared > min(len(own), len(theirs))
 
 
 class Order:
@@ -79,30 +94,42 @@ class Order:
         return found
 
     def night(self, last: RunInfo) -> list[RunInfo]:
-        """Return the run and those that were made along with it, on any track, the latest first."""
-        found, seen = [last], self._series_of(last)
-        times = Counter((Track.of(last.environment), each) for each in seen)
-        earlier = (run for run in reversed(self._kept) if (run.moment, run.id) < (last.moment, last.id))
-        for run in earlier:
-            if found[-1].moment - run.moment >= _LONGEST_PAUSE:
+        """Return the run and those that were made along with it, on any track, the latest first.
+
+        Of the runs of one program, only the latest counts.
+        """
+        found, seen, met = [last], self._series_of(last), [(last, self._series_of(last))]
+        reached, repeats = last.moment, 0
+        end = bisect_left(self._kept, (last.moment, last.id), key=lambda run: (run.moment, run.id))
+        for at in reversed(range(end)):
+            if reached - (run := self._kept[at]).moment >= _LONGEST_PAUSE:
                 break
-            same_commit = any(git.is_same(run.commit, each.commit) for each in found)
-            if run.side_branch != last.side_branch or (not same_commit and self._is_past(run, found, seen)):
+            if run.side_branch != last.side_branch or self._is_past(run, found, seen):
                 continue
-            series, track = self._series_of(run), Track.of(run.environment)
-            repeats = max((times[track, each] for each in series), default=0)
-            # A file may be imported once more after a retry. A measured run says itself what it leaves out.
-            if repeats >= (1 if run.settings else len(found) + 1 if same_commit else 2):
-                break
-            if run.moment < last.moment - _LONGEST_PAUSE and repeats:
-                break
-            found.append(run)
-            seen = seen | series
-            times.update((track, each) for each in series)
+            own = self._series_of(run)
+            if any(_repeats(run, own, *later) for later in met):
+                repeats += 1
+                continue
+            met.append((run, own))
+            if repeats < 2 or repeats <= self._runs_between_its_last_two(at) + 1:
+                found.append(run)
+                seen |= own
+                reached = run.moment
         return found
+
+    def _runs_between_its_last_two(self, at: int) -> float:
+        """A program is overdue once the others have come round more often than they did before."""
+        run = self._kept[at]
+        own = self._series_of(run)
+        earlier = (self._kept[each] for each in reversed(range(at)))
+        return next(
+            (count for count, each in enumerate(earlier) if _repeats(each, self._series_of(each), run, own)),
+            math.inf,
+        )
 
     def _is_past(self, run: RunInfo, night: Sequence[RunInfo], seen: set[int]) -> bool:
         """Whether its commit is one that the night's series have left behind."""
-        if run.commit is None or all(each.commit is None for each in night):
+        commits = [each.commit for each in night if each.commit]
+        if run.commit is None or not commits or any(git.is_same(run.commit, each) for each in commits):
             return False
         return any(not seen.isdisjoint(self._series_of(each)) for each in self._by_commit[run.commit])

@@ -28,8 +28,12 @@ class Shared:
     ancestry: git.Ancestry
     accepts: Sequence[Accept]
 
+    def rows(self, run: RunInfo) -> NDArray[np.void]:
+        return self.cells[self.places[run.id].start : self.places[run.id].stop]
+
     def numbers(self, run: RunInfo) -> NDArray[np.uint32]:
-        return self.cells["key"][self.places[run.id].start : self.places[run.id].stop]
+        """Return the numbers of its series, as a view that can be changed."""
+        return self.rows(run)["key"]
 
 
 class TrackHistory:

@@ -86,8 +86,9 @@ def test_a_failed_install_leaks_nothing(cli, tmp_path, monkeypatch):
 )
 def test_no_output_is_written_over_a_run(cli, stored, tmp_path, command):
     (link := tmp_path / "link").symlink_to(stored[0])
+    (settings := tmp_path / "launchbench.toml").touch()
     (copy := tmp_path / "copy.json").write_bytes(gzip.decompress(before := stored[0].read_bytes()))
-    for file in (stored[0], link, copy):
+    for file in (stored[0], link, copy, settings):
         assert "never written over" in cli(*command, file, code=2).stderr
     assert (stored[0].read_bytes(), copy.read_bytes()) == (before, gzip.decompress(before))
 

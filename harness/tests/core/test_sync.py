@@ -21,7 +21,7 @@ def git(folder, *arguments):
 
 
 def sound(text):
-    return gzip.compress(json.dumps({"text": text}).encode(), mtime=0)
+    return gzip.compress(json.dumps({"format": "launchbench-run", "text": text}).encode(), mtime=0)
 
 
 @pytest.fixture
@@ -154,9 +154,9 @@ def test_a_damaged_file_is_named_and_stays_behind_until_a_sound_copy_comes(machi
 
 def test_a_damaged_file_on_the_branch_is_not_taken_and_is_replaced(machine, monkeypatch):
     branch, store = machine("a", "1.json.gz")
-    (store.folder / "1.json.gz").write_bytes(b"")
+    (store.folder / "1.json.gz").write_bytes(gzip.compress(b"{}"))
     with monkeypatch.context() as earlier_release:
-        earlier_release.setattr(sync, "_fault", lambda _data: None)
+        earlier_release.setattr(sync, "_fault", lambda *_: None)
         assert branch.push(store).files == 1
     other, empty = machine("b")
     assert (len(other.pull(empty).refused), contents(empty)) == (1, {})
@@ -171,4 +171,4 @@ def test_a_credential_that_is_stored_already_does_not_travel(machine):
     blob = subprocess.check_output(
         ["git", "-C", branch.checkout.parent / "remote", "show", "results:1.json.gz"]
     )
-    assert json.loads(gzip.decompress(blob)) == {"text": "no https://***@host/x"}
+    assert json.loads(gzip.decompress(blob))["text"] == "no https://***@host/x"

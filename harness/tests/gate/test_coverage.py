@@ -230,6 +230,19 @@ def test_a_rate_that_halves_is_slower(nights, unit):
     assert nights.verdict("compare", history_in(unit, [100]), history_in(unit, [10]), code=1) == "slower"
 
 
+@pytest.mark.parametrize(
+    ("unit", "better"),
+    [
+        *dict.fromkeys(["bytes/cycle", "GB/J", "ns/day", "%"]).items(),
+        ("errors/s", "lower"),
+        ("cycles/byte", "lower"),
+    ],
+)
+def test_no_direction_is_guessed(nights, unit, better):
+    nights("import", history_in(unit, [100] * 8 + [300] * 3))
+    nights("check", code=1 if better else 3)
+
+
 @pytest.mark.parametrize(("better", "code"), [("higher", 1), ("lower", 0)])
 def test_an_unknown_unit_is_not_judged_until_a_setting_gives_its_direction(nights, better, code):
     nights("import", history_in("score", [100] * 8 + [50] * 3))
@@ -238,3 +251,49 @@ def test_an_unknown_unit_is_not_judged_until_a_setting_gives_its_direction(night
     assert nights.json("changes")["changes"] == []
     Path("launchbench.toml").write_text(f'[[threshold]]\nmetric = "score"\nbetter = "{better}"')
     nights("check", code=code)
+
+
+@pytest.mark.parametrize("others", [{}, {"a": 100}])
+def test_an_earlier_run_of_the_night_does_not_cover_a_row_that_fails(imports, others):
+    for hour in range(6):
+        file = imports.gbench(hour / 24, {**others, "b": 100})
+        failure = '"name": "b", "error_occurred": true' if hour > 3 else '"name": "b"'
+        file.write_text(file.read_text().replace('"name": "b"', failure))
+        imports("import", file, "--commit", "abcdef1")
+    assert [each["status"] for each in imports.json("check", code=3)["missing"]] == ["error"]
+
+
+def test_a_program_may_run_more_often_than_another(imports):
+    for night in range(4):
+        imports("import", imports.gbench(night, {"a": 100}))
+        imports("import", *(imports.gbench(night + turn / 100, {"b": 100}) for turn in (1, 2, 3, 4)))
+    assert imports.json("check")["coverage"]["judged"] == 2
+
+
+def test_a_program_is_overdue_however_close_the_nights_are(imports):
+    for number, name in enumerate("ababab" + "aaaa"):
+        imports("import", imports.gbench(number / 1000, {name: 100}))
+    imports("check", code=3)
+
+
+def test_a_cell_whose_files_stop_is_missing(imports):
+    for night in range(7):
+        for python in ("3.12.1", "3.13.0")[night > 4 :]:
+            file = imports.pytest(night, {"t.py::a": 100})
+            file.write_text(file.read_text().replace("3.12.1", python))
+            imports("import", file)
+    assert "Python 3.12" in imports.json("check", code=3)["missing"][0]["reason"]
+    imports("accept")
+    imports("check")
+
+
+def test_all_judges_runs_with_uncommitted_changes_too(nights):
+    nights.repeat(8, 160)
+    nights.repeat(3, 480, dirty=True)
+    nights("check", "--all", code=1)
+
+
+def test_a_run_from_the_future_lacks_no_newer_series(imports):
+    for night in (0, 9000, 1, 2):
+        imports("import", imports.gbench(night, {"a": 100} | ({"b": 100} if night in (1, 2) else {})))
+    imports("check")

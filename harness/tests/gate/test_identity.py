@@ -76,15 +76,15 @@ def test_a_column_that_may_tell_benchmarks_apart_is_named(imports):
     assert 'differ in ["size"]' in imports.warnings("import", "a.csv")
 
 
-def test_two_programs_with_one_name_keep_a_series_each(imports):
-    for night in range(10):
-        cpu = imports.gbench(night, {"BM_copy": 900}, executable="./cpu")
-        imports(
-            "import",
-            cpu,
-            imports.gbench(night + 0.01, {"BM_copy": 300 if night > 7 else 100}, executable="b/gpu"),
-        )
-    assert verdicts(imports.json("check", code=1)) == {"BM_copy": "same", "BM_copy in gpu": "slower"}
+@pytest.mark.parametrize("programs", [("./cpu", "b/gpu"), ("build/cpu/bin/gpu", "build/gpu/bin/gpu")])
+@pytest.mark.parametrize("unnamed", [0, 8])
+def test_two_programs_with_one_name_keep_a_series_each(imports, programs, unnamed):
+    for night in range(11):
+        first, second = ({"executable": each} if night >= unnamed else {} for each in programs)
+        cpu = imports.gbench(night, {"BM_copy": 900}, **first)
+        imports("import", cpu, imports.gbench(night + 0.01, {"BM_copy": 200 if night > 7 else 100}, **second))
+    (slower, verdict), same = verdicts(imports.json("check", code=1)).items()
+    assert (slower[:11], slower[-3:], verdict, same) == ("BM_copy in ", "gpu", "slower", ("BM_copy", "same"))
     assert "1 series regressed" in imports("report", "--out", "site")
 
 

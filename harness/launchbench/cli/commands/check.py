@@ -46,7 +46,7 @@ def command(
     output = Output(strict, verbose, as_json, markdown, junit)
     settings = config.load(config_file)
     past = history.load(Store(store), settings, announce_indexing)
-    reports = check.standing(past, settings) if every_track else []
+    reports = check.standing(past, settings, edited=True) if every_track else []
     reports = (
         [check.check(past, settings, past.find(reference).id)]
         if reference

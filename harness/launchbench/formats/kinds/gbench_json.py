@@ -7,7 +7,7 @@ from launchbench.core import run_text
 from launchbench.core.runs import DriverKind, Environment, Row, Run
 from launchbench.formats import environment_text, exporting, scalars
 from launchbench.formats.input_file import at
-from launchbench.formats.interface import ParsedRun, Reader, Writer
+from launchbench.formats.interface import MOST_ROWS, ParsedRun, Reader, Writer
 from launchbench.formats.json_nodes import Node
 from launchbench.formats.kinds import gbench_rows
 
@@ -49,6 +49,8 @@ def _entry(row: Node, *, is_export: bool) -> gbench_rows.Entry:
 
 
 def _read(root: Node) -> list[ParsedRun]:
+    if isinstance(rows := root["benchmarks"].value, list) and len(rows) > MOST_ROWS:
+        raise root["benchmarks"].error(f"there are more than the limit of {MOST_ROWS:,} rows")
     context = root["context"]
     is_export = context.has("launchbench_run")
     environment = Environment(

@@ -66,7 +66,16 @@ def _read(root: Node) -> list[ParsedRun]:
     for benchmark in benchmarks[:1]:
         conditions |= environment_text.conditions(benchmark["options"], "timer", "disable_gc", "warmup")
     environment = replace(environment, conditions=conditions)
-    return [ParsedRun(results, scalars.date_or_none(date), environment, host, written_date=date)]
+    return [
+        ParsedRun(
+            results,
+            scalars.date_or_none(date),
+            environment,
+            host,
+            written_date=date,
+            program=_known(root["commit_info"]["project"]),
+        )
+    ]
 
 
 READER = Reader("pytest-benchmark", "pytest-benchmark JSON", Node, _recognises, _read)
