@@ -111,6 +111,10 @@ class RunInfo:
     """Its branch, unless that is a main one."""
 
     @cached_property
+    def track(self) -> Track:
+        return Track.of(self.environment)
+
+    @cached_property
     def moment(self) -> datetime:
         date = datetime.fromisoformat(self.date)
         return date if date.tzinfo else date.replace(tzinfo=UTC)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import TypeVar
 
 import numpy as np
@@ -196,17 +196,6 @@ def newest(history: History, config: Config) -> list[Report]:
             night = history.order.night(head)
             tracks = dict.fromkeys(history.locate(run.id)[0] for run in night)
             reports += [_report(history, track, _positions(track, night), night, config) for track in tracks]
-    judged, start = (
-        {report.track for report in reports},
-        history.run(reports[0].run).moment - timedelta(days=1),
-    )
-    if others := [
-        str(each.track) for each in history.tracks if each.track not in judged and each.span[1][0] > start
-    ]:
-        note = (
-            f"runs of the last day on {'; '.join(others[:3])} are of no newest night; --all judges them too"
-        )
-        reports[0] = replace(reports[0], warnings=[*reports[0].warnings, note])
     return _with_doubts(_once(reports), history)
 
 

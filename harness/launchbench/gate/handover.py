@@ -7,7 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from launchbench import _stats
-from launchbench.core.series_keys import SeriesKey, Track
+from launchbench.core.series_keys import SeriesKey
 from launchbench.core.settings.config import Config
 from launchbench.core.store import Store
 from launchbench.core.verdicts import Comparison, Reason
@@ -58,8 +58,8 @@ class Handover:
         each = replace(comparison.of_judgement(part, found, self._config), inherited=True)
         settled = max(found.settled, self._earlier(whole)) if part is whole else self._earlier(whole)
         each = replace(each, settled=whole.onset(settled))
-        good = part.run_at(found.good).environment
-        if each.verdict == "slower" and (part is not whole or Track.of(good).testbed != self._testbed):
+        good = part.run_at(found.good)
+        if each.verdict == "slower" and (part is not whole or good.track.testbed != self._testbed):
             return replace(each, verdict="inconclusive").because(Reason.OTHER_TESTBED)
         return each.because(Reason.REPLACED if each.verdict == "slower" else None)
 

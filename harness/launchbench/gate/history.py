@@ -11,7 +11,7 @@ import numpy as np
 
 from launchbench.core import index, run_file
 from launchbench.core.runs import Run
-from launchbench.core.series_keys import RunInfo, SeriesKey, Track
+from launchbench.core.series_keys import RunInfo, SeriesKey
 from launchbench.core.settings.config import Config
 from launchbench.core.store import Store
 from launchbench.gate import directions, identity, paired, succession
@@ -147,7 +147,7 @@ def load(store: Store, config: Config, slow: Callable[[int], None] = lambda _fil
 
     by_track = defaultdict(list)
     for run in reversed(runs):
-        by_track[Track.of(run.environment)].append(run)
+        by_track[run.track].append(run)
     tracks = [
         TrackHistory(
             newest_first[::-1] if sides else _without_edited(order.arranged(newest_first), shared), shared

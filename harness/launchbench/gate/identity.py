@@ -10,7 +10,7 @@ from itertools import chain, combinations, product
 import numpy as np
 
 from launchbench.core import cases
-from launchbench.core.series_keys import RunInfo, SeriesKey, Track
+from launchbench.core.series_keys import RunInfo, SeriesKey
 from launchbench.gate.order import are_together
 from launchbench.gate.track_history import Shared
 from launchbench.support import credentials
@@ -140,7 +140,7 @@ def tell_programs_apart(runs: Sequence[RunInfo], shared: Shared) -> None:
     """A name that programs share side by side stays with the first. The others add their own names to it."""
     by_track = defaultdict(list)
     for run in (run for run in runs if run.source and not run.excluded):
-        by_track[Track.of(run.environment)].append(run)
+        by_track[run.track].append(run)
     for own in by_track.values():
         if len({run.source.program for run in own if run.source} - {None}) > 1:
             _tell_apart(own, shared)

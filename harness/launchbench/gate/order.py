@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
 from launchbench.core import dates
-from launchbench.core.series_keys import RunInfo, Track
+from launchbench.core.series_keys import RunInfo
 from launchbench.support import git
 
 _LONGEST_PAUSE = timedelta(hours=20)
@@ -23,7 +23,7 @@ def are_together(one: RunInfo, other: RunInfo) -> bool:
 
 def _repeats(run: RunInfo, own: set[int], later: RunInfo, theirs: set[int]) -> bool:
     """Whether the later run is of the same program. Two programs may still share a name or two."""
-    if not (shared := len(own & theirs)) or Track.of(run.environment) != Track.of(later.environment):
+    if not (shared := len(own & theirs)) or run.track != later.track:
         return False
     return run.source is None or 2 * shared > min(len(own), len(theirs))
 
@@ -82,7 +82,7 @@ class Order:
         found = []
         for run in filter(None, (self.last, *self._kept[-1:])):
             later = self._successors(run)
-            on_its_track = [each for each in later if Track.of(each.environment) == Track.of(run.environment)]
+            on_its_track = [each for each in later if each.track == run.track]
             found += [(on_its_track or [run])[-1], *later[-1:]]
         return list({run.id: run for run in found}.values())
 
@@ -98,38 +98,42 @@ class Order:
 
         Of the runs of one program, only the latest counts.
         """
-        found, seen, met = [last], self._series_of(last), [(last, self._series_of(last))]
+        found, met = [last], [(last, self._series_of(last))]
         reached, repeats = last.moment, 0
         end = bisect_left(self._kept, (last.moment, last.id), key=lambda run: (run.moment, run.id))
         for at in reversed(range(end)):
             if reached - (run := self._kept[at]).moment >= _LONGEST_PAUSE:
                 break
-            if run.side_branch != last.side_branch or self._is_past(run, found, seen):
+            if run.side_branch != last.side_branch or self._is_past(run, met):
                 continue
             own = self._series_of(run)
             if any(_repeats(run, own, *later) for later in met):
                 repeats += 1
                 continue
             met.append((run, own))
-            if repeats < 2 or repeats <= self._runs_between_its_last_two(at) + 1:
+            # A program is overdue once the others have come round more often than they did before.
+            if repeats < 2 or repeats <= self._last_wait(at) + 1:
                 found.append(run)
-                seen |= own
                 reached = run.moment
         return found
 
-    def _runs_between_its_last_two(self, at: int) -> float:
-        """A program is overdue once the others have come round more often than they did before."""
-        run = self._kept[at]
+    def _last_wait(self, at: int) -> float:
+        """Return how many other runs came between the program's last two turns."""
+        run, between = self._kept[at], 0
         own = self._series_of(run)
-        earlier = (self._kept[each] for each in reversed(range(at)))
-        return next(
-            (count for count, each in enumerate(earlier) if _repeats(each, self._series_of(each), run, own)),
-            math.inf,
-        )
+        for each in (self._kept[earlier] for earlier in reversed(range(at))):
+            if not _repeats(each, self._series_of(each), run, own):
+                between += 1
+            elif between:
+                return between
+        return math.inf
 
-    def _is_past(self, run: RunInfo, night: Sequence[RunInfo], seen: set[int]) -> bool:
-        """Whether its commit is one that the night's series have left behind."""
-        commits = [each.commit for each in night if each.commit]
-        if run.commit is None or not commits or any(git.is_same(run.commit, each) for each in commits):
+    def _is_past(self, run: RunInfo, met: Sequence[tuple[RunInfo, set[int]]]) -> bool:
+        """Whether its commit is one that its track's series have left behind."""
+        alike = [(each, own) for each, own in met if each.commit and each.track == run.track]
+        if run.commit is None or any(git.is_same(run.commit, each.commit) for each, _ in alike):
             return False
-        return any(not seen.isdisjoint(self._series_of(each)) for each in self._by_commit[run.commit])
+        seen = set[int]().union(*(own for _, own in alike))
+        return bool(seen) and any(
+            not seen.isdisjoint(self._series_of(each)) for each in self._by_commit[run.commit]
+        )

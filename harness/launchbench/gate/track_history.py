@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from launchbench.core.series_keys import RunInfo, SeriesKey, Track
+from launchbench.core.series_keys import RunInfo, SeriesKey
 from launchbench.core.settings.rules import Accept
 from launchbench.gate.series import Series
 from launchbench.support import git
@@ -38,7 +38,7 @@ class Shared:
 
 class TrackHistory:
     def __init__(self, runs: list[RunInfo], shared: Shared) -> None:
-        self.track = Track.of(runs[-1].environment)
+        self.track = runs[-1].track
         self.runs = runs
         self.ancestry = shared.ancestry
         self.in_baseline = np.array([run.in_baseline for run in runs])

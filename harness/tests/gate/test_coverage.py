@@ -265,7 +265,7 @@ def test_an_earlier_run_of_the_night_does_not_cover_a_row_that_fails(imports, ot
 
 def test_a_program_may_run_more_often_than_another(imports):
     for night in range(4):
-        imports("import", imports.gbench(night, {"a": 100}))
+        imports("import", *(imports.gbench(night + turn / 1000, {"a": 100}) for turn in range(3)))
         imports("import", *(imports.gbench(night + turn / 100, {"b": 100}) for turn in (1, 2, 3, 4)))
     assert imports.json("check")["coverage"]["judged"] == 2
 
@@ -297,3 +297,18 @@ def test_a_run_from_the_future_lacks_no_newer_series(imports):
     for night in (0, 9000, 1, 2):
         imports("import", imports.gbench(night, {"a": 100} | ({"b": 100} if night in (1, 2) else {})))
     imports("check")
+
+
+def test_a_commit_that_lands_between_two_machines_hides_neither(imports):
+    for night in range(8):
+        first = imports.gbench(night, {"a": 300 if night > 5 else 100})
+        imports("import", first, "--machine", "first", "--commit", f"{night:07x}")
+        imports(
+            "import",
+            imports.gbench(night + 0.05, {"a": 100}),
+            "--machine",
+            "second",
+            "--commit",
+            f"{night + 50:07x}",
+        )
+    imports("check", code=1)
