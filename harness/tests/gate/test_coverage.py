@@ -312,3 +312,12 @@ def test_a_commit_that_lands_between_two_machines_hides_neither(imports):
             f"{night + 50:07x}",
         )
     imports("check", code=1)
+
+
+def test_the_cells_of_a_matrix_may_end_in_any_order(imports):
+    for night in range(6):
+        for late, python in enumerate(("3.12.1", "3.13.0")[:: (-1) ** night]):
+            file = imports.pytest(night + late / 100, {"t.py::a": 100})
+            file.write_text(file.read_text().replace("3.12.1", python))
+            imports("import", file)
+            assert not night or imports.json("check")["missing"] == []

@@ -18,7 +18,7 @@ from launchbench.formats.interface import ParsedRow, ParsedRows, ParsedRun, Read
 from launchbench.formats.kinds import export_csv
 from launchbench_worker.protocol import Status
 
-MOST_RUNS = 100_000
+MOST_RUNS = 50_000
 MOST_SERIES = 100_000
 _LINES_COMPARED = 10_000
 _NEEDED = ("date", "commit", "benchmark", "value", "unit")
