@@ -11,7 +11,7 @@ err = Printer(Console(stderr=True, soft_wrap=True))
 
 
 def print_json(document: object) -> None:
-    print(strings.LOG_COMMAND.sub(r"\\u0023", records.as_text(document, indent=2)))
+    print(strings.printable_json(records.as_text(document, indent=2)))
 
 
 def warn(*warnings: str) -> None:

@@ -120,6 +120,11 @@ class RunInfo:
         return date if date.tzinfo else date.replace(tzinfo=UTC)
 
     @property
+    def stamp(self) -> tuple[datetime, str]:
+        """Puts runs in order of date, with the id to break a tie."""
+        return self.moment, self.id
+
+    @property
     def commit(self) -> str | None:
         return self.environment.commit
 

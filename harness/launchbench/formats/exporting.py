@@ -52,7 +52,7 @@ def one_line(text: str) -> str:
 
 
 def as_json(document: object) -> str:
-    return strings.LOG_COMMAND.sub(r"\\u0023", records.as_text(document, indent=1)) + "\n"
+    return strings.printable_json(records.as_text(document, indent=1)) + "\n"
 
 
 def export(run: Run, format_name: str, path: str | None = None) -> Export:

@@ -89,9 +89,9 @@ class _StoredIds:
         digest = run.source.digest if run.source else ""
         if known := self._by_digest.get(digest[: conversion.DIGEST_IN_ID]):
             return known, False
-        if run_file is None and (twin := self._twin(run)):
-            return twin, False
         if run_file is None:
+            if twin := self._twin(run):
+                return twin, False
             position = len(self._in_second[run.id[:_SECOND]])
             run = replace(run, id=conversion.run_id(datetime.fromisoformat(run.date), position, digest))
             self._store.add(run)

@@ -18,7 +18,7 @@ from launchbench.gate.track_history import TrackHistory
 
 def _ended(history: History, track: TrackHistory, night: Sequence[RunInfo]) -> Iterator[TrackHistory]:
     """Yield the machine's other tracks of imports whose files have stopped, and that no track replaces."""
-    machine, start = track.track.testbed.machine, min((run.moment, run.id) for run in night)
+    machine, start = track.track.testbed.machine, min(run.stamp for run in night)
     replaced = set(history.predecessors.values())
     for other in history.tracks:
         near = None in (machine, other.track.testbed.machine) or machine == other.track.testbed.machine
@@ -27,9 +27,7 @@ def _ended(history: History, track: TrackHistory, night: Sequence[RunInfo]) -> I
             continue
         # The jobs of a matrix end in any order, so another cell of the same series may be one night behind.
         last = history.run(other.span[1][1])
-        since = (
-            run for run in track.runs if run.in_baseline and other.span[1] < (run.moment, run.id) < start
-        )
+        since = (run for run in track.runs if run.in_baseline and other.span[1] < run.stamp < start)
         if other.key_set.isdisjoint(track.key_set) or not all(are_together(last, run) for run in since):
             yield other
 
@@ -50,7 +48,7 @@ def _absent(
         chain, positions = np.arange(len(joined.runs)), positions_of(joined, runs)
     found = coverage.of_night(joined, chain, positions, config, whole=night is not None)
     for other in _ended(history, track, night) if night and runs[-1].source else ():
-        since = [run for run in history.order.by_date if (run.moment, run.id) > other.span[1]]
+        since = [run for run in history.order.by_date if run.stamp > other.span[1]]
         more = coverage.of_ended(other, since, config)
         found.missing.extend(more.missing)
         found.retired.update(more.retired - {key.name for key in track.keys})

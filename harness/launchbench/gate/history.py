@@ -125,10 +125,9 @@ def load(store: Store, config: Config, slow: Callable[[int], None] = lambda _fil
             bad_files[stored.file] = f"{stored.file} cannot be read as a run file: {error}"
         else:
             described[stored.id], places[stored.id] = _describe(stored, config), own
-    runs = sorted(described.values(), key=lambda run: (run.moment, run.id))
-    if (
-        sides := [] if bad_files else _sides(runs)
-    ):  # They follow each other, whatever their commits and branches are.
+    runs = sorted(described.values(), key=lambda run: run.stamp)
+    sides = [] if bad_files else _sides(runs)
+    if sides:  # They follow each other, whatever their commits and branches are.
         runs = [replace(described[side.id], in_baseline=True) for side in sides]
 
     ancestry = git.Ancestry(config.repositories(), (run.commit for run in runs))

@@ -75,17 +75,13 @@ class Judging:
         if not judged:
             branches = " or ".join(config.main_branches)
             self.warnings.append(f"there is no earlier run of {branches} on {track.track} to compare with")
-        cuts, evidence = (
-            Cuts(track, self.chain, config.accept),
-            cache(partial(self._evidence, track, self.chain)),
-        )
+        cuts = Cuts(track, self.chain, config.accept)
+        evidence = cache(partial(self._evidence, track, self.chain))
         for series, model in models.of_series(
             judged, self._history.store, track, self.chain, config, self.warnings
         ).values():
-            each, run = (
-                comparison.of_judgement(series, model.judge(cuts.first(series)), config),
-                series.run_at(-1),
-            )
+            run = series.run_at(-1)
+            each = comparison.of_judgement(series, model.judge(cuts.first(series)), config)
             each = evidence(int(series.positions[-1])).applied_to(each, series) if run.cell else each
             found[series.key] = replace(each, run=run.id)
         return found

@@ -32,7 +32,7 @@ class Order:
     def __init__(
         self, runs: Iterable[RunInfo], ancestry: git.Ancestry, series_of: Callable[[RunInfo], set[int]]
     ) -> None:
-        self.by_date = sorted(runs, key=lambda run: (run.moment, run.id))
+        self.by_date = sorted(runs, key=lambda run: run.stamp)
         self._ancestry, self._series_of = ancestry, series_of
         self._ranks = ancestry.ranks()
         self._kept = [run for run in self.by_date if not run.excluded]
@@ -80,7 +80,8 @@ class Order:
     def heads(self) -> list[RunInfo]:
         """The newest run, then any other that may be, so that no old commit or wrong clock hides one."""
         found = []
-        for run in filter(None, (self.last, *self._kept[-1:])):
+        latest = {run.id: run for run in (self.last, *self._kept[-1:]) if run}
+        for run in latest.values():
             later = self._successors(run)
             on_its_track = [each for each in later if each.track == run.track]
             found += [(on_its_track or [run])[-1], *later[-1:]]
@@ -100,7 +101,7 @@ class Order:
         """
         found, met = [last], [(last, self._series_of(last))]
         reached, repeats = last.moment, 0
-        end = bisect_left(self._kept, (last.moment, last.id), key=lambda run: (run.moment, run.id))
+        end = bisect_left(self._kept, last.stamp, key=lambda run: run.stamp)
         for at in reversed(range(end)):
             if reached - (run := self._kept[at]).moment >= _LONGEST_PAUSE:
                 break

@@ -26,7 +26,7 @@ def predecessor(track: TrackHistory, others: Sequence[TrackHistory]) -> TrackHis
     ]
     if not (ended := [other for other in alike if other.span[1] < track.span[0]]):
         return None
-    latest = max(run.moment for other in alike for run in other.runs if (run.moment, run.id) < track.span[0])
+    latest = max(run.moment for other in alike for run in other.runs if run.stamp < track.span[0])
     recent = [other for other in ended if latest - other.span[1][0] <= _ONE_NIGHT]
     newest_first = sorted(recent, key=lambda other: other.span[1], reverse=True)
     return min(newest_first, key=lambda other: _differences(track, other), default=None)

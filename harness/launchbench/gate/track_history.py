@@ -72,7 +72,7 @@ class TrackHistory:
     def span(self) -> tuple[tuple[datetime, str], tuple[datetime, str]]:
         """The date and id of its first and last run, of the baseline if it has one."""
         runs = [run for run in self.runs if run.in_baseline] or self.runs
-        stamps = [(run.moment, run.id) for run in runs]
+        stamps = [run.stamp for run in runs]
         return min(stamps), max(stamps)
 
     def position(self, run_id: str | None) -> int | None:

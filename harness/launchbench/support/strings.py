@@ -9,13 +9,18 @@ from launchbench.support import credentials
 
 # Those of terminals, Unicode's other line breaks, the marks that turn text round, and what XML cannot hold.
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-LOG_COMMAND = re.compile(r"#(?=#(?:vso|teamcity)?\[)")
+_LOG_COMMAND = re.compile(r"#(?=#(?:vso|teamcity)?\[)")
 """GitHub, Azure and TeamCity act on these anywhere in a line of a job's log."""
 
 
 def printable(text: str) -> str:
     """Take out credentials, control characters and a CI service's commands. Line breaks stay."""
-    return LOG_COMMAND.sub("# ", _CONTROLS.sub("\ufffd", credentials.hide(text)))
+    return _LOG_COMMAND.sub("# ", _CONTROLS.sub("\ufffd", credentials.hide(text)))
+
+
+def printable_json(text: str) -> str:
+    """Spell a CI service's commands so that it passes over them, while a parser reads the same values."""
+    return _LOG_COMMAND.sub(r"\\u0023", text)
 
 
 @cache
