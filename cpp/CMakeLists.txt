@@ -30,6 +30,7 @@ add_library(culite STATIC
   src/capture.cpp
   src/compile.cpp
   src/context.cpp
+  src/copy_batch.cpp
   src/device.cpp
   src/driver.cpp
   src/error.cpp
@@ -38,15 +39,19 @@ add_library(culite STATIC
   src/fence.cpp
   src/function.cpp
   src/graph.cpp
+  src/green_context.cpp
   src/image_check.cpp
   src/launch.cpp
   src/link.cpp
   src/memory_pool.cpp
   src/module.cpp
   src/parameter.cpp
+  src/replay.cpp
+  src/replay_graph.cpp
   src/resource.cpp
   src/retirement.cpp
   src/stream.cpp
+  src/stream_values.cpp
   src/submission.cpp
   src/symbols.cpp
   src/tensor_map.cpp
@@ -58,7 +63,7 @@ target_include_directories(culite PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURC
                            $<INSTALL_INTERFACE:include>)
 target_compile_features(culite PUBLIC cxx_std_20)
 target_link_libraries(culite PUBLIC $<BUILD_INTERFACE:launchbench_cuda_headers> ${CMAKE_DL_LIBS} Threads::Threads)
-culite_compile_together(culite 15)
+culite_compile_together(culite 17)
 include(Package.cmake)
 
 add_subdirectory(null_driver)

@@ -20,8 +20,10 @@ add_library(null_driver SHARED
   event.cpp
   function.cpp
   graph.cpp
+  graph_conditions.cpp
   graph_exec.cpp
   graph_nodes.cpp
+  green_context.cpp
   image.cpp
   ipc.cpp
   launch.cpp
@@ -36,6 +38,7 @@ add_library(null_driver SHARED
   refused.cpp
   state.cpp
   stream.cpp
+  stream_values.cpp
   tensor_map.cpp
   transfer.cpp
   user_object.cpp
@@ -43,7 +46,7 @@ add_library(null_driver SHARED
 target_include_directories(null_driver PRIVATE ../include ../src ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(null_driver PRIVATE launchbench_cuda_headers Threads::Threads)
 target_link_options(null_driver PRIVATE LINKER:-Bsymbolic)
-culite_compile_together(null_driver 14)
+culite_compile_together(null_driver 16)
 # In a folder of its own, which only LD_LIBRARY_PATH selects.
 set_target_properties(null_driver PROPERTIES
   OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/null)

@@ -50,7 +50,6 @@ Work wait_for(std::shared_ptr<Mark> mark) {
           true};
 }
 
-#if CUDA_VERSION >= 12050
 /// Shared, since a full queue gives up the lock.
 std::vector<std::shared_ptr<Stream>> streams_of(CUcontext context) {
   std::vector<std::shared_ptr<Stream>> found;
@@ -59,7 +58,6 @@ std::vector<std::shared_ptr<Stream>> streams_of(CUcontext context) {
   }
   return found;
 }
-#endif
 
 float elapsed(const Event& start, const Event& end) {
   require(start.timed() && end.timed() && start.mark && end.mark, CUDA_ERROR_INVALID_HANDLE);
@@ -137,18 +135,21 @@ NULL_API(cuStreamWaitEvent, 3020, , CUstream stream_handle, CUevent handle, unsi
   });
 }
 
+void record_context(CUcontext context, CUevent handle, CUgreenCtx green) {
+  auto& event = get<Event>(handle);
+  require(event.parent == get<Context>(context).handle, CUDA_ERROR_INVALID_HANDLE);
+  auto streams = streams_of(context);
+  std::erase_if(streams, [green](const auto& stream) { return green != nullptr && stream->green != green; });
+  if (green == nullptr) refuse_during_capture(context);
+  event.capture.reset();
+  const auto mark = event.mark = std::make_shared<Mark>(Mark{streams.empty()});
+  const auto left = std::make_shared<std::size_t>(streams.size());
+  for (const auto& stream : streams) stream->enqueue({[mark, left] { mark->reached = --*left == 0; }});
+}
+
 #if CUDA_VERSION >= 12050
-NULL_API(cuCtxRecordEvent, 12050, , CUcontext context, CUevent handle) {
-  return serve([&] {
-    auto& event = get<Event>(handle);
-    require(event.parent == get<Context>(context).handle, CUDA_ERROR_INVALID_HANDLE);
-    refuse_during_capture(context);
-    event.capture.reset();
-    const auto mark = event.mark = std::make_shared<Mark>();
-    const auto streams = streams_of(context);
-    const auto left = std::make_shared<std::size_t>(streams.size());
-    for (const auto& stream : streams) stream->enqueue({[mark, left] { mark->reached = --*left == 0; }});
-  });
+NULL_API(cuCtxRecordEvent, 12050, , CUcontext context, CUevent event) {
+  return serve([&] { record_context(context, event); });
 }
 
 NULL_API(cuCtxWaitEvent, 12050, , CUcontext context, CUevent handle) {

@@ -44,8 +44,12 @@ Node& add_node(CUgraph graph, CUgraphNodeType type) {
   return *node;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): bodies nest
 void destroy_graph(CUgraph graph) {
-  for (CUgraphNode node : get<Graph>(graph).nodes) state().handles.remove(node);
+  for (CUgraphNode node : get<Graph>(graph).nodes) {
+    for (CUgraph body : get<Node>(node).bodies) destroy_graph(body);
+    state().handles.remove(node);
+  }
   state().handles.remove(graph);
 }
 
@@ -63,9 +67,20 @@ Work work_of(const Launch& launch) {
   return {[arguments = launch.arguments] { state().last_arguments = arguments; }};
 }
 
+// NOLINTBEGIN(misc-no-recursion): bodies nest
+std::vector<Work> work_of(const Graph& graph) {
+  std::vector<Work> all;
+  for (CUgraphNode node : graph.nodes) {
+    for (Work& step : work_of(get<Node>(node))) all.push_back(std::move(step));
+  }
+  return all;
+}
+
 std::vector<Work> work_of(const Node& node) {
+  if (node.condition) return {conditional_work(node)};
   return node.type == CU_GRAPH_NODE_TYPE_KERNEL ? std::vector{work_of(node.launch)} : node.work;
 }
+// NOLINTEND(misc-no-recursion)
 
 NULL_API(cuGraphCreate, 10000, , CUgraph* graph, unsigned flags) {
   return serve([&] {

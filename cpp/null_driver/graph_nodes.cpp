@@ -7,10 +7,9 @@
 #include "transfer.hpp"
 
 namespace null_driver {
-namespace {
 
-Node& add(CUgraphNode* out, CUgraph graph, const CUgraphNode* after, std::size_t count,
-          CUgraphNodeType type) {
+Node& add_node(CUgraphNode* out, CUgraph graph, const CUgraphNode* after, std::size_t count,
+               CUgraphNodeType type) {
   require(out != nullptr && (count == 0 || after != nullptr));
   for (std::size_t i = 0; i < count; ++i) {
     require(get<Node>(after[i]).parent == graph && std::find(after, after + i, after[i]) == after + i);
@@ -22,7 +21,7 @@ Node& add(CUgraphNode* out, CUgraph graph, const CUgraphNode* after, std::size_t
 }
 
 /// One copy for each layer.
-std::vector<Work> copy_layers(const CUDA_MEMCPY3D& copy) {
+std::vector<Work> work_of(const CUDA_MEMCPY3D& copy) {
   require(copy.WidthInBytes > 0 && copy.Height > 0 && copy.Depth > 0);
   require(copy.Depth == 1 || (copy.dstHeight >= copy.Height && copy.srcHeight >= copy.Height));
   const CUdeviceptr to = start_of(copy.dstMemoryType, copy.dstHost, copy.dstDevice) + copy.dstXInBytes;
@@ -38,6 +37,20 @@ std::vector<Work> copy_layers(const CUDA_MEMCPY3D& copy) {
   return layers;
 }
 
+Work work_of(const CUDA_MEMSET_NODE_PARAMS& fill) {
+  const std::size_t size = fill.elementSize;
+  require((size == 1 || size == 2 || size == 4) && fill.width > 0 && fill.height > 0);
+  return fill_work({fill.dst, fill.width * size, fill.height, fill.height > 1 ? fill.pitch : 0}, fill.value,
+                   size);
+}
+
+Work work_of(const CUDA_HOST_NODE_PARAMS& host) {
+  require(host.fn != nullptr);
+  return {[host] { host.fn(host.userData); }, true};
+}
+
+namespace {
+
 void check_context(CUcontext context) {
   if (context == nullptr) {
     current_context();
@@ -50,15 +63,15 @@ void check_context(CUcontext context) {
 
 NULL_API(cuGraphAddEmptyNode, 10000, , CUgraphNode* node, CUgraph graph, const CUgraphNode* after,
          std::size_t count) {
-  return serve([&] { add(node, graph, after, count, CU_GRAPH_NODE_TYPE_EMPTY); });
+  return serve([&] { add_node(node, graph, after, count, CU_GRAPH_NODE_TYPE_EMPTY); });
 }
 
 NULL_API(cuGraphAddMemcpyNode, 10000, , CUgraphNode* node, CUgraph graph, const CUgraphNode* after,
          std::size_t count, const CUDA_MEMCPY3D* copy, CUcontext context) {
   return serve([&] {
     check_context(context);
-    auto work = copy_layers(deref(copy));
-    add(node, graph, after, count, CU_GRAPH_NODE_TYPE_MEMCPY).work = std::move(work);
+    auto work = work_of(deref(copy));
+    add_node(node, graph, after, count, CU_GRAPH_NODE_TYPE_MEMCPY).work = std::move(work);
   });
 }
 
@@ -66,20 +79,16 @@ NULL_API(cuGraphAddMemsetNode, 10000, , CUgraphNode* node, CUgraph graph, const 
          std::size_t count, const CUDA_MEMSET_NODE_PARAMS* fill, CUcontext context) {
   return serve([&] {
     check_context(context);
-    const std::size_t size = deref(fill).elementSize;
-    require((size == 1 || size == 2 || size == 4) && fill->width > 0 && fill->height > 0);
-    const Work work = fill_work(
-        {fill->dst, fill->width * size, fill->height, fill->height > 1 ? fill->pitch : 0}, fill->value, size);
-    add(node, graph, after, count, CU_GRAPH_NODE_TYPE_MEMSET).work = {work};
+    const Work work = work_of(deref(fill));
+    add_node(node, graph, after, count, CU_GRAPH_NODE_TYPE_MEMSET).work = {work};
   });
 }
 
 NULL_API(cuGraphAddHostNode, 10000, , CUgraphNode* node, CUgraph graph, const CUgraphNode* after,
          std::size_t count, const CUDA_HOST_NODE_PARAMS* host) {
   return serve([&] {
-    require(deref(host).fn != nullptr);
-    const Work work{[call = *host] { call.fn(call.userData); }, true};
-    add(node, graph, after, count, CU_GRAPH_NODE_TYPE_HOST).work = {work};
+    const Work work = work_of(deref(host));
+    add_node(node, graph, after, count, CU_GRAPH_NODE_TYPE_HOST).work = {work};
   });
 }
 
@@ -87,11 +96,9 @@ NULL_API(cuGraphAddChildGraphNode, 10000, , CUgraphNode* node, CUgraph graph, co
          std::size_t count, CUgraph child) {
   return serve([&] {
     require(child != graph);
-    std::vector<Work> work;
-    for (CUgraphNode inner : get<Graph>(child).nodes) {
-      for (Work& step : work_of(get<Node>(inner))) work.push_back(std::move(step));
-    }
-    add(node, graph, after, count, CU_GRAPH_NODE_TYPE_GRAPH).work = std::move(work);
+    require(get<Graph>(child).conditions.empty(), CUDA_ERROR_NOT_SUPPORTED);
+    auto work = work_of(get<Graph>(child));
+    add_node(node, graph, after, count, CU_GRAPH_NODE_TYPE_GRAPH).work = std::move(work);
   });
 }
 
@@ -99,7 +106,7 @@ NULL_API(cuGraphAddKernelNode, 12000, _v2, CUgraphNode* node, CUgraph graph, con
          std::size_t count, const CUDA_KERNEL_NODE_PARAMS_v2* parameters) {
   return serve([&] {
     Launch launch = read_kernel_node(deref(parameters));
-    add(node, graph, after, count, CU_GRAPH_NODE_TYPE_KERNEL).launch = std::move(launch);
+    add_node(node, graph, after, count, CU_GRAPH_NODE_TYPE_KERNEL).launch = std::move(launch);
   });
 }
 

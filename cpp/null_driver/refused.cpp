@@ -17,17 +17,11 @@ const std::array refused{
     REFUSED(cuArray3DCreate, 3020),
     REFUSED(cuArrayDestroy, 2000),
     REFUSED(cuCtxFromGreenCtx, 12040),
-    REFUSED(cuDevResourceGenerateDesc, 12040),
     REFUSED(cuGraphChildGraphNodeGetGraph, 10000),
     REFUSED(cuGraphNodeFindInClone, 10000),
     REFUSED(cuGraphNodeSetParams, 12020),
     REFUSED(cuGraphicsUnmapResources, 3000),
     REFUSED(cuGraphicsUnregisterResource, 3000),
-    REFUSED(cuGreenCtxCreate, 12040),
-    REFUSED(cuGreenCtxDestroy, 12040),
-#if CUDA_VERSION >= 12050
-    REFUSED(cuGreenCtxStreamCreate, 12050),
-#endif
     REFUSED(cuLibraryLoadFromFile, 12000),
     REFUSED(cuLinkDestroy, 5050),
     REFUSED(cuMemImportFromShareableHandle, 10020),

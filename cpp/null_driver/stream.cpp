@@ -30,15 +30,16 @@ void work_through(const std::shared_ptr<Stream>& stream) {
   }
 }
 
-void create(CUstream* handle, unsigned flags, int priority) {
+}  // namespace
+
+Stream& create_stream(CUstream* handle, CUcontext context, unsigned flags, int priority) {
   require(handle != nullptr && flags <= CU_STREAM_NON_BLOCKING);
   const auto stream = std::make_shared<Stream>();
   stream->flags = flags;
   stream->priority = std::clamp(priority, limits::highest_priority, 0);
-  *handle = state().handles.add(stream, current_context().handle);
+  *handle = state().handles.add(stream, context);
+  return *stream;
 }
-
-}  // namespace
 
 bool in_host_function() noexcept { return on_stream_thread; }
 
@@ -82,29 +83,43 @@ void drain_context(CUcontext context) {
 }
 
 NULL_API(cuStreamCreate, 2000, , CUstream* stream, unsigned flags) {
-  return serve([&] { create(stream, flags, 0); });
+  return serve([&] { create_stream(stream, current_context().handle, flags, 0); });
 }
 
 NULL_API(cuStreamCreateWithPriority, 5050, , CUstream* stream, unsigned flags, int priority) {
-  return serve([&] { create(stream, flags, priority); });
+  return serve([&] { create_stream(stream, current_context().handle, flags, priority); });
 }
 
 NULL_API(cuStreamDestroy, 4000, _v2, CUstream stream) {
   return serve([&] { destroy<Stream>(stream); });
 }
 
-NULL_API(cuStreamGetCtx, 9020, , CUstream stream, CUcontext* context) {
-  return serve([&] { deref(context) = get_stream(stream).context(); });
+NULL_API(cuStreamGetId, 12000, , CUstream stream, unsigned long long* id) {
+  return serve([&] { deref(id) = get_stream(stream).id; });
 }
 
-#if CUDA_VERSION >= 12080
-NULL_API(cuStreamGetCtx, 12050, _v2, CUstream stream, CUcontext* context, CUgreenCtx* green) {
+NULL_API(cuStreamGetCtx, 9020, , CUstream handle, CUcontext* context) {
   return serve([&] {
-    if (context != nullptr) *context = get_stream(stream).context();
-    if (green != nullptr) *green = nullptr;
+    const Stream& stream = get_stream(handle);
+    // A green context has no CUcontext here.
+    require(stream.green == nullptr, CUDA_ERROR_NOT_SUPPORTED);
+    deref(context) = stream.context();
   });
 }
 
+#if CUDA_VERSION >= 12050
+// Not every release's headers have this form's typedef.
+using PFN_cuStreamGetCtx_v12050 = CUresult (*)(CUstream, CUcontext*, CUgreenCtx*);
+
+NULL_API(cuStreamGetCtx, 12050, _v2, CUstream stream, CUcontext* context, CUgreenCtx* green) {
+  return serve([&] {
+    if (context != nullptr) *context = get_stream(stream).context();
+    if (green != nullptr) *green = get_stream(stream).green;
+  });
+}
+#endif
+
+#if CUDA_VERSION >= 12080
 NULL_API(cuStreamGetDevice, 12080, , CUstream stream, CUdevice* device) {
   return serve([&] { deref(device) = get<Context>(get_stream(stream).context()).device; });
 }

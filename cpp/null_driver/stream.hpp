@@ -24,6 +24,9 @@ struct Stream : Object, std::enable_shared_from_this<Stream> {
 
   unsigned flags = CU_STREAM_DEFAULT;
   int priority = 0;
+  /// Unlike a handle, it is never used again.
+  unsigned long long id = ++last_id;
+  CUgreenCtx green = nullptr;
   std::deque<Work> queue;
   std::shared_ptr<Capture> capture;
 
@@ -35,7 +38,12 @@ struct Stream : Object, std::enable_shared_from_this<Stream> {
   void enqueue(Work work);
   /// Gives up the lock until the queue is empty.
   void drain();
+
+ private:
+  static inline unsigned long long last_id = 0;
 };
+
+Stream& create_stream(CUstream* handle, CUcontext context, unsigned flags, int priority);
 
 /// The default streams' handles stand for the current context's.
 Stream& get_stream(CUstream handle);

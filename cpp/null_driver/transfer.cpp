@@ -120,6 +120,21 @@ NULL_API(cuMemcpyAsync, 4000, , CUdeviceptr to, CUdeviceptr from, std::size_t by
   return serve([&] { copy({to, bytes}, {from, bytes}, stream, false); });
 }
 
+#if CUDA_VERSION >= 12080
+NULL_API(cuMemcpyBatchAsync, 12080, , CUdeviceptr* to, CUdeviceptr* from, std::size_t* sizes,
+         std::size_t count, CUmemcpyAttributes* attributes, std::size_t* starts, std::size_t attribute_count,
+         std::size_t* /*failed*/, CUstream stream) {
+  return serve([&] {
+    require(stream != nullptr && stream != CU_STREAM_LEGACY && attribute_count > 0 &&
+            attribute_count <= count);
+    require(deref(starts) == 0 && deref(attributes).srcAccessOrder != CU_MEMCPY_SRC_ACCESS_ORDER_INVALID);
+    refuse_during_capture(get_stream(stream));
+    // Last first, as a caller must not rely on their order.
+    for (std::size_t i = count; i-- > 0;) copy({to[i], sizes[i]}, {from[i], sizes[i]}, stream, false);
+  });
+}
+#endif
+
 NULL_API(cuMemcpyHtoD, 3020, _v2, CUdeviceptr to, const void* from, std::size_t bytes) {
   return serve([&] { copy(on_device(to, bytes), on_host(from, bytes), nullptr, true); });
 }

@@ -31,23 +31,30 @@ std::string release_name(int version) {
   return std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
 }
 
-void* look_up(const char* name, int version) {
+const detail::SharedLibrary& driver_library() {
   static const auto library = detail::SharedLibrary::driver();
+  return library;
+}
+
+[[noreturn]] void refuse_old_driver(const char* feature, int version) {
+  int installed = 0;
+  PFN_cuDriverGetVersion_v2020 get_version = nullptr;
+  driver_library().bind(get_version, "cuDriverGetVersion");
+  get_version(&installed);
+  throw LibraryError(std::string(feature) + " needs a driver for CUDA " +
+                     release_name(std::max(version, 12000)) + " or later, but " + driver_library().path() +
+                     " is for CUDA " + release_name(installed));
+}
+
+void* look_up(const char* name, int version) {
+  const auto get =
+      reinterpret_cast<PFN_cuGetProcAddress_v12000>(driver_library().find("cuGetProcAddress_v2"));
   void* function = nullptr;
-  if (const auto get = reinterpret_cast<PFN_cuGetProcAddress_v12000>(library.find("cuGetProcAddress_v2"))) {
-    // A missing function comes back as success with a null pointer.
-    if (get(name, &function, version, CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr) != CUDA_SUCCESS) {
-      function = nullptr;
-    }
-  }
-  if (function == nullptr) {
-    int installed = 0;
-    PFN_cuDriverGetVersion_v2020 get_version = nullptr;
-    library.bind(get_version, "cuDriverGetVersion");
-    get_version(&installed);
-    throw LibraryError(std::string(name) + " needs a driver for CUDA " +
-                       release_name(std::max(version, 12000)) + " or later, but " + library.path() +
-                       " is for CUDA " + release_name(installed));
+  // A missing function comes back as success with a null pointer.
+  if (get == nullptr ||
+      get(name, &function, version, CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr) != CUDA_SUCCESS ||
+      function == nullptr) {
+    refuse_old_driver(name, version);
   }
   return function;
 }
@@ -84,6 +91,10 @@ void* resolve(const char* name, int version, void (*unbind)()) {
   while (!bindings.compare_exchange_weak(binding->next, binding)) {
   }
   return function;
+}
+
+void require_driver(int version, const char* feature) {
+  if (driver::version() < version) refuse_old_driver(feature, version);
 }
 
 }  // namespace detail

@@ -4,12 +4,14 @@
 #include <set>
 
 #include "allocation_scope.hpp"
+#include "callback.hpp"
 #include "captures.hpp"
 #include "culite/error.hpp"
 #include "culite/graph.hpp"
 #include "fence.hpp"
 #include "launch_attributes.hpp"
 #include "retirement.hpp"
+#include "transfer.hpp"
 
 namespace culite {
 
@@ -88,6 +90,16 @@ class Update {
     replaced_.push_back(std::move(old));
   }
 
+  /// From now on the node uses `first` and `others`.
+  void give(GraphNode node, const Owner& first, std::span<const Owner> others = {}) {
+    std::vector<Kept>& kept = state.parts[node.raw];
+    kept.resize(std::max(kept.size(), 1 + others.size()));
+    replace(kept[0], first);
+    const Owner none;
+    for (std::size_t i = 1; i < kept.size(); ++i) replace(kept[i], i <= others.size() ? others[i - 1] : none);
+    finish();
+  }
+
   /// Retiring never waits, as freeing a buffer here would.
   void finish() {
     if (state.last_launch && !replaced_.empty()) detail::retire(state.last_launch, std::move(replaced_));
@@ -102,6 +114,13 @@ class Update {
   detail::Owners replaced_;
   std::scoped_lock<std::mutex> lock_;
 };
+
+auto must_be(const char* kind) {
+  return [kind] { return std::string("the node must be one of the instantiated graph, and ") + kind; };
+}
+
+constexpr const char* can_be_disabled =
+    "a kernel, a copy or a fill; put other work in the body of an if node";
 
 }  // namespace
 
@@ -156,6 +175,14 @@ void ExecutableGraph::launch(const Stream& stream) const {
   submission.finish();
 }
 
+void ExecutableGraph::upload(const Stream& stream) const {
+  if (stream.capturing())
+    throw ArgumentError("an upload cannot be captured. Make it before the capture begins");
+  const detail::AllocationScope scope{view().context};
+  const std::scoped_lock lock{view().state->mutex};
+  driver::cuGraphUpload(get(), stream.get());
+}
+
 void ExecutableGraph::update_packed(GraphNode node, const Function& function, const LaunchConfig& config,
                                     std::span<const std::byte> arguments,
                                     std::span<const Owner> owners) const {
@@ -171,13 +198,56 @@ void ExecutableGraph::update_packed(GraphNode node, const Function& function, co
     detail::throw_launch_error(status, driver::cuGraphExecKernelNodeSetParams.name, function, config,
                                "The node must be a kernel node of the graph that was instantiated");
   }
-  std::vector<Kept>& kept = update.state.parts[node.raw];
-  kept.resize(std::max(kept.size(), 1 + owners.size()));
-  update.replace(kept[0], function.owner());
-  const Owner none;
-  for (std::size_t i = 1; i < kept.size(); ++i)
-    update.replace(kept[i], i <= owners.size() ? owners[i - 1] : none);
-  update.finish();
+  update.give(node, function.owner(), owners);
+}
+
+void ExecutableGraph::update_copy(GraphNode node, const Buffer& destination, const Buffer& source) const {
+  const CUDA_MEMCPY3D copy = detail::plan_copy_node(destination, source);
+  if (copy.WidthInBytes == 0) throw ArgumentError("an update cannot make a copy empty. Disable the node");
+  Update update{*this};
+  driver::cuGraphExecMemcpyNodeSetParams.about(must_be("a copy between the same kinds of memory"), get(),
+                                               node.raw, &copy, view().context);
+  update.give(node, destination.owner(), {&source.owner(), 1});
+}
+
+void ExecutableGraph::update_fill_bytes(GraphNode node, const Buffer& buffer,
+                                        std::span<const std::byte> pattern) const {
+  const CUDA_MEMSET_NODE_PARAMS fill = detail::plan_fill(buffer, pattern, {});
+  if (fill.width == 0) throw ArgumentError("an update cannot make a fill empty. Disable the node");
+  Update update{*this};
+  driver::cuGraphExecMemsetNodeSetParams.about(must_be("a fill of the same size and kind of memory"), get(),
+                                               node.raw, &fill, view().context);
+  update.give(node, buffer.owner());
+}
+
+void ExecutableGraph::update_callback(GraphNode node, std::function<void()> function) const {
+  if (!function) throw ArgumentError("the callback is empty");
+  const auto callback = std::make_shared<detail::Callback>(std::move(function));
+  const CUDA_HOST_NODE_PARAMS params{detail::run_kept_callback, callback.get()};
+  Update update{*this};
+  driver::cuGraphExecHostNodeSetParams.about(must_be("a callback"), get(), node.raw, &params);
+  update.give(node, callback);
+}
+
+void ExecutableGraph::update_graph(GraphNode node, const Graph& child) const {
+  Update update{*this};
+  driver::cuGraphExecChildGraphNodeSetParams.about(must_be("a child graph with the same nodes and edges"),
+                                                   get(), node.raw, child.get());
+  update.give(node, child.owner(), *child.view().state);
+}
+
+void ExecutableGraph::set_enabled(GraphNode node, bool enabled) const {
+  const ContextScope scope{view().context};
+  const std::scoped_lock lock{view().state->mutex};
+  driver::cuGraphNodeSetEnabled.about(must_be(can_be_disabled), get(), node.raw, enabled ? 1 : 0);
+}
+
+bool ExecutableGraph::enabled(GraphNode node) const {
+  const ContextScope scope{view().context};
+  const std::scoped_lock lock{view().state->mutex};
+  unsigned enabled = 0;
+  driver::cuGraphNodeGetEnabled.about(must_be(can_be_disabled), get(), node.raw, &enabled);
+  return enabled != 0;
 }
 
 void ExecutableGraph::update_from(const Graph& graph) const {

@@ -96,6 +96,17 @@ void register_stream(const Stream& stream) {
   own.by_handle[stream.get()] = {stream.owner(), stream.view().context};
 }
 
+CUcontext context_of(CUstream stream) {
+  // The later form of the function, which the headers of CUDA 12.4 lack.
+  static constexpr EntryPoint<"cuStreamGetCtx", 12050, CUresult (*)(CUstream, CUcontext*, CUgreenCtx*)>
+      with_green;
+  static const bool knows_green = driver::version() >= 12050;
+  CUcontext context = nullptr;
+  CUgreenCtx green = nullptr;
+  knows_green ? with_green(stream, &context, &green) : driver::cuStreamGetCtx(stream, &context);
+  return context;
+}
+
 Use remember(Queue queue, bool implicit) {
   Use use{queue, nullptr, implicit};
   if (queue.is_legacy()) use.keeper = Context::borrow(queue.context).owner();
@@ -108,7 +119,7 @@ Use remember(Queue queue, bool implicit) {
       if (use.keeper) use.queue.context = found->second.context;
     }
   }
-  if (!use.keeper) driver::cuStreamGetCtx(queue.stream, &use.queue.context);
+  if (!use.keeper) use.queue.context = context_of(queue.stream);
   return use;
 }
 

@@ -11,6 +11,12 @@ namespace culite::detail {
 /// Lets remember() find a stream that culite made, from its handle.
 void register_stream(const Stream& stream);
 
+/// The context of a stream that is not a default one. For a green context's stream it is the primary one.
+CUcontext context_of(CUstream stream);
+
+/// Set once culite has made a green context.
+inline constinit std::atomic<bool> any_green_context{false};
+
 /// A use of `queue`, with what keeps its handle valid where there is such a thing.
 Use remember(Queue queue, bool implicit);
 

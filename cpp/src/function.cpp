@@ -5,24 +5,17 @@
 #include "type_names.hpp"
 
 namespace culite {
-namespace {
-
-/// For a kernel whose module is not known. It is never active, and never destroyed.
-detail::SharedUsage* no_variables() {
-  static auto* const none = new detail::SharedUsage({}, false);
-  return none;
-}
-
-}  // namespace
 
 void detail::throw_bad_extent(const std::string& value) {
   throw ArgumentRangeError("a grid or block cannot have the size " + value);
 }
 
 Function::Function(CUfunction function, CUcontext context, Signature signature, Owner owner) {
-  auto state = std::make_shared<const std::pair<Signature, Owner>>(std::move(signature), std::move(owner));
-  const FunctionView view{function, context, &state->first, no_variables()};
-  *this = Function(view, std::move(state));
+  auto state = std::make_unique<std::pair<Signature, detail::Code>>(std::move(signature), context);
+  const FunctionView view{function, context, &state->first, &state->second};
+  *this = Function(view, detail::own([state = std::move(state), owner = std::move(owner)] {
+                     state->second.drop_graphs();
+                   }));
 }
 
 Function Function::declared_as(std::string_view types) const {
@@ -45,10 +38,10 @@ Function Function::declared_as(std::string_view types) const {
     parameter = type;
     declared.types[i] = names[i];
   }
-  Function made{get(), view().context, std::move(declared), owner()};
-  FunctionView same_module = made.view();
-  same_module.variables = view().variables;
-  return {same_module, detail::track(made.owner(), *view().variables).owner};
+  const auto kept = std::make_shared<const std::pair<Signature, Owner>>(std::move(declared), owner());
+  FunctionView same = view();
+  same.signature = &kept->first;
+  return {same, detail::track(kept, same.code->variables).owner};
 }
 
 void Function::set_attribute(CUfunction_attribute attribute, int value) const {

@@ -64,17 +64,8 @@ GraphNode Graph::add_kernel(const BoundLaunch& launch, const After& after) {
 }
 
 GraphNode Graph::add_copy(const Buffer& destination, const Buffer& source, const After& after) {
-  detail::check_same_size(destination.size(), source.size());
-  if (source.size() == 0) return add_empty(after);
-  detail::check_apart(destination.address(), source.address(),
-                      {source.size(), 1, source.size(), source.size()});
-  const CUDA_MEMCPY3D copy{.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
-                           .srcDevice = source.address(),
-                           .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
-                           .dstDevice = destination.address(),
-                           .WidthInBytes = source.size(),
-                           .Height = 1,
-                           .Depth = 1};
+  const CUDA_MEMCPY3D copy = detail::plan_copy_node(destination, source);
+  if (copy.WidthInBytes == 0) return add_empty(after);
   return add_node(*this, driver::cuGraphAddMemcpyNode, after, std::array{destination.owner(), source.owner()},
                   &copy, view().context);
 }
@@ -101,6 +92,50 @@ GraphNode Graph::add_graph(const Graph& child, const After& after) {
 
 GraphNode Graph::add_empty(const After& after) {
   return add_node(*this, driver::cuGraphAddEmptyNode, after, {});
+}
+
+Condition Graph::condition(unsigned initial) {
+  const ContextScope scope{view().context};
+  Condition made;
+  driver::cuGraphConditionalHandleCreate(&made.raw, get(), view().context, initial,
+                                         CU_GRAPH_COND_ASSIGN_DEFAULT);
+  return made;
+}
+
+ConditionalNode Graph::add_conditional(Condition condition, int type, unsigned bodies, const After& after) {
+  CUgraphNodeParams params{};
+  params.type = CU_GRAPH_NODE_TYPE_CONDITIONAL;
+  params.conditional = {condition.raw, static_cast<CUgraphConditionalNodeType>(type), bodies, nullptr,
+                        view().context};
+  const auto add = [](auto... arguments) {
+    driver::cuGraphAddNode.about(
+        [] { return "a conditional node needs a condition of its own, from its graph"; }, arguments...);
+  };
+  ConditionalNode made{add_node(*this, add, after, {}, &params)};
+  // What a body uses is kept, and ordered, by the whole graph.
+  for (CUgraph body : std::span(params.conditional.phGraph_out, bodies))
+    made.bodies.push_back({{body, view().context, view().state}, owner()});
+  return made;
+}
+
+ConditionalNode Graph::add_if(Condition condition, const After& after) {
+  return add_conditional(condition, CU_GRAPH_COND_TYPE_IF, 1, after);
+}
+
+ConditionalNode Graph::add_if_else(Condition condition, const After& after) {
+  detail::require_driver(12080, "an if node with an else");
+  return add_conditional(condition, CU_GRAPH_COND_TYPE_IF, 2, after);
+}
+
+ConditionalNode Graph::add_while(Condition condition, const After& after) {
+  return add_conditional(condition, CU_GRAPH_COND_TYPE_WHILE, 1, after);
+}
+
+ConditionalNode Graph::add_switch(Condition condition, unsigned cases, const After& after) {
+  if (cases == 0) throw ArgumentError("a switch node has at least one case");
+  detail::require_driver(12080, "a switch node");
+  // CU_GRAPH_COND_TYPE_SWITCH, which the headers of CUDA 12.4 lack.
+  return add_conditional(condition, 2, cases, after);
 }
 // NOLINTEND(readability-make-member-function-const)
 

@@ -139,8 +139,11 @@ void Function::launch_packed(const LaunchConfig& config, const void* arguments, 
   detail::Submission submission{{view().context, config.stream, detail::Work::queued, config.ordered},
                                 owners};
   detail::PackedArguments packed{arguments, bytes};
-  if (const CUresult status = try_launch(config, submission.stream(), packed.extra()); status != CUDA_SUCCESS)
-    launch_again(status, config, submission.stream(), packed.extra());
+  CUstream stream = submission.stream();
+  if (view().replay == 0 || submission.captured() || !try_replay(config, stream, packed.extra())) {
+    if (const CUresult status = try_launch(config, stream, packed.extra()); status != CUDA_SUCCESS)
+      launch_again(status, config, stream, packed.extra());
+  }
   submission.finish();
 }
 

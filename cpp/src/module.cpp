@@ -17,10 +17,10 @@ struct detail::ModuleState {
   };
 
   ModuleState(std::shared_ptr<const Symbols> known, CUcontext context)
-      : symbols(std::move(known)), variables({context}, false) {}
+      : symbols(std::move(known)), code(context) {}
 
   std::shared_ptr<const Symbols> symbols;
-  SharedUsage variables;
+  Code code;
   /// Never held during a driver call.
   std::mutex mutex;
   /// By the name that was asked for. An entry never changes, and kernels point into it.
@@ -51,6 +51,16 @@ std::vector<Parameter> read_parameters(CUfunction function) {
   }
 }
 
+/// Some of the driver's questions about a function also take a CUkernel, so all that culite needs are asked.
+bool is_function(CUfunction handle) {
+  const char* name = nullptr;
+  int threads = 0;
+  std::size_t ignored = 0;
+  return driver::cuFuncGetName.unchecked(&name, handle) == CUDA_SUCCESS &&
+         driver::cuFuncGetAttribute.unchecked(&threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, handle) == CUDA_SUCCESS &&
+         driver::cuFuncGetParamInfo.unchecked(handle, 0, &ignored, &ignored) != CUDA_ERROR_INVALID_HANDLE;
+}
+
 std::shared_ptr<const detail::Symbols> read_symbols(const Image& image) {
   detail::check_whole(image.code);
   if (detail::is_lto_ir(image.code)) throw ArgumentError("LTO-IR must go through link() before it is loaded");
@@ -65,9 +75,11 @@ Module::Module(const Context& context, const Image& image) {
   CUmodule loaded = nullptr;
   driver::cuModuleLoadData(&loaded, image.code.c_str());
   const ModuleView view{loaded, context.get(), state.get()};
-  Owner code =
-      detail::own_allocation(context, [loaded, state = std::move(state)] { driver::cuModuleUnload(loaded); });
-  *this = Module(view, detail::track(std::move(code), view.state->variables).owner);
+  Owner code = detail::own_allocation(context, [loaded, state = std::move(state)] {
+    state->code.drop_graphs();
+    driver::cuModuleUnload(loaded);
+  });
+  *this = Module(view, detail::track(std::move(code), view.state->code.variables).owner);
 }
 
 Function Module::remembered(std::string_view name) const {
@@ -75,7 +87,7 @@ Function Module::remembered(std::string_view name) const {
   const std::scoped_lock lock{state.mutex};
   const auto entry = state.found.find(name);
   if (entry == state.found.end()) return {};
-  return {{entry->second.function, view().context, &entry->second.signature, &state.variables}, owner()};
+  return {{entry->second.function, view().context, &entry->second.signature, &state.code}, owner()};
 }
 
 Function Module::function(std::string_view name) const {
@@ -99,6 +111,27 @@ Function Module::function(std::string_view name) const {
   return remembered(name);
 }
 
+Function Function::borrow(void* handle, std::string_view types, Owner lender, const Context& context) {
+  if (handle == nullptr) throw ArgumentError("the kernel's handle is null");
+  Context home = context ? context : Context::current();
+  if (!home) home = Device{0}.context();
+  // Loading is lazy, so this may allocate.
+  const detail::AllocationScope scope{home.get()};
+  auto* function = static_cast<CUfunction>(handle);
+  if (!is_function(function)) {
+    driver::cuKernelGetFunction.about([] { return "the handle must be a CUfunction or a CUkernel"; },
+                                      &function, static_cast<CUkernel>(handle));
+  }
+  const char* symbol = nullptr;
+  driver::cuFuncGetName(&symbol, function);
+  Signature signature{detail::readable(symbol), read_parameters(function)};
+  // A C++ name tells the types, and a wrong declaration is then refused.
+  detail::Symbols{Image{}}.add_kinds(symbol, signature);
+  // A pair's second member ends first, so the lender goes before the context.
+  const auto kept = std::make_shared<std::pair<Context, Owner>>(home, std::move(lender));
+  return Function(function, home.get(), std::move(signature), kept).declared_as(types);
+}
+
 Buffer Module::variable(const std::string& name) const {
   const detail::AllocationScope scope{view().context};
   CUdeviceptr address = 0;
@@ -107,10 +140,11 @@ Buffer Module::variable(const std::string& name) const {
                                   view().state->symbols->symbol_of(name).c_str());
   detail::ModuleState& state = *view().state;
   const std::scoped_lock lock{state.mutex};
-  detail::Usage& usage = state.variables.usage;
-  if (state.variables.active == nullptr) {
+  detail::SharedUsage& variables = state.code.variables;
+  detail::Usage& usage = variables.usage;
+  if (variables.active == nullptr) {
     usage.place_at(address);
-    state.variables.active = &usage;
+    variables.active = &usage;
     detail::any_variables = true;
     // The launches so far were not noted. This comes last, so that one on another thread sees it in time.
     usage.share();
@@ -135,8 +169,9 @@ Module Library::load(const Context& context) const {
   auto state = library.loaded[loaded].lock();
   if (!state)
     library.loaded[loaded] = state = std::make_shared<detail::ModuleState>(library.symbols, context.get());
-  return {{loaded, context.get(), state.get()},
-          detail::track(detail::hold(context, owner(), state), state->variables).owner};
+  // The last state destroys its graphs, which needs the library and the context.
+  Owner kept = detail::own([context, library = owner(), state]() mutable { state.reset(); });
+  return {{loaded, context.get(), state.get()}, detail::track(std::move(kept), state->code.variables).owner};
 }
 
 }  // namespace culite

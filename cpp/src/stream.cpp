@@ -23,11 +23,7 @@ Stream Stream::create(const Context& context, StreamOptions options) {
 
 Stream Stream::borrow(CUstream stream, Owner lender, const Context& context) {
   Context home = context;
-  if (!detail::is_default_stream(stream)) {
-    CUcontext own = nullptr;
-    driver::cuStreamGetCtx(stream, &own);
-    home = Context::borrow(own);
-  }
+  if (!detail::is_default_stream(stream)) home = Context::borrow(detail::context_of(stream));
   if (!home) home = Context::current();
   // As in the CUDA runtime, whose default streams these usually are.
   if (!home) home = Device{0}.context();

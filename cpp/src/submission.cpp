@@ -1,6 +1,7 @@
 #include "culite/detail/submission.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "captures.hpp"
 #include "culite/error.hpp"
@@ -46,6 +47,7 @@ Submission::Submission(const Call& call, std::span<const Owner> owners) : call_(
   }
   captured_ = enter_capture();
   if (!captured_) wait_for_earlier_work();
+  if (call_.work == Work::watching) keep_writers_from_waiting();
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): aliases never lead back
@@ -72,8 +74,7 @@ Queue Submission::choose_queue() const {
   if (call_.stream.is_named()) {
     Queue named = given;
     // A copy may run on a stream of another context.
-    if (!is_default_stream(named.stream) && !guests_.empty())
-      driver::cuStreamGetCtx(named.stream, &named.context);
+    if (!is_default_stream(named.stream) && !guests_.empty()) named.context = context_of(named.stream);
     return named;
   }
   if (call_.work == Work::staged || call_.work == Work::handed_on) return given;
@@ -116,6 +117,11 @@ bool Submission::enter_capture() {
   }
   check_outside_capture(capture.has_value());
   if (!capture) return false;
+  if (call_.work == Work::watching) {
+    throw ArgumentError(
+        "a wait for a value cannot be captured, as the write that ends it would be ordered behind the graph. "
+        "Make the wait on the stream before launching the graph");
+  }
   if (queue_.is_legacy()) {
     throw ArgumentError(
         "an array's library is capturing, and the legacy default stream cannot join a capture. Leave the "
@@ -139,6 +145,8 @@ bool Submission::enter_capture() {
   } else {
     keep_in_graph(*capture, owners_);
   }
+  // A node that a green context's stream captured runs in that green context, which the stream keeps.
+  if (any_green_context) keep_in_graph(*capture, std::array{remember(queue_, false).keeper});
   return true;
 }
 
@@ -181,6 +189,17 @@ void Submission::wait_for_earlier_work() {
   for (const Queue& peer : peers_) wait_for(peer);
 }
 
+void Submission::keep_writers_from_waiting() {
+  // A later call would wait for all of a stream that has used the memory, and so for the wait that it is to
+  // end.
+  for (const Own& own : own_) {
+    if (!own.usage->is_used_on(queue_)) continue;
+    const Stream stand_in{Context::borrow(queue_.context)};
+    stand_in.wait(mark(queue_));
+    own.usage->replace_stream(queue_, {{stand_in.get(), queue_.context}, stand_in.owner()});
+  }
+}
+
 void Submission::wait_for(Queue other) const { make_wait(queue_, mark(other)); }
 
 void Submission::finish() {
@@ -188,6 +207,7 @@ void Submission::finish() {
     for (const Own& own : own_) own.usage->finished(own.version);
     return;
   }
+  if (call_.work == Work::watching) return retire(mark(queue_), {owners_.begin(), owners_.end()});
   std::vector<Owner> held;
   if (!captured_) {
     for (const Own& own : own_) own.usage->note(queue_, own.order, own.version);

@@ -32,12 +32,12 @@ void merge(Signature& signature, std::string_view types) {
   signature.types = split_type_list(types);
 }
 
+}  // namespace
+
 std::string readable(const std::string& symbol) {
   const auto demangled = demangle(symbol);
   return demangled ? demangled->name : symbol;
 }
-
-}  // namespace
 
 Symbols::Symbols(const Image& image)
     : ptx_(is_ptx(image.code) ? image.code : image.ptx), expressions_(image.names) {}

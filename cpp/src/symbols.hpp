@@ -9,6 +9,9 @@
 
 namespace culite::detail {
 
+/// The C++ name that a symbol stands for, or else the symbol.
+std::string readable(const std::string& symbol);
+
 /// What an image tells about its kernels that the driver does not.
 class Symbols {
  public:

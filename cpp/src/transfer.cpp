@@ -104,6 +104,19 @@ void detail::check_apart(CUdeviceptr destination, CUdeviceptr source, const Rows
   }
 }
 
+CUDA_MEMCPY3D detail::plan_copy_node(const Buffer& destination, const Buffer& source) {
+  const std::size_t size = source.size();
+  check_same_size(destination.size(), size);
+  if (size != 0) check_apart(destination.address(), source.address(), {size, 1, size, size});
+  return {.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
+          .srcDevice = source.address(),
+          .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
+          .dstDevice = destination.address(),
+          .WidthInBytes = size,
+          .Height = 1,
+          .Depth = 1};
+}
+
 CUDA_MEMSET_NODE_PARAMS detail::plan_fill(const Buffer& buffer, std::span<const std::byte> pattern,
                                           const std::optional<Rows>& rows) {
   const std::size_t element = pattern.size();

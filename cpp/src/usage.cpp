@@ -205,6 +205,22 @@ void Usage::finished(std::uint64_t version) {
   if (uses_.empty() && sharers_ == 0) settle(blocking_key);
 }
 
+bool Usage::is_used_on(Queue queue) {
+  const std::scoped_lock lock{mutex_};
+  add_home();
+  return std::any_of(uses_.begin(), uses_.end(), [&](const Use& use) { return is_on(use, queue); });
+}
+
+void Usage::replace_stream(Queue queue, Use stand_in) {
+  std::vector<Use> removed;
+  const std::scoped_lock lock{mutex_};
+  removed = remove_if([&](const Use& use) { return is_on(use, queue); });
+  stand_in.implicit =
+      std::any_of(removed.begin(), removed.end(), [](const Use& use) { return use.implicit; });
+  unsettle();
+  add(std::move(stand_in));
+}
+
 std::vector<CUstream> Usage::note_captured(cuuint64_t capture, CUstream stream, Order order) {
   const std::scoped_lock lock{mutex_};
   if (std::exchange(capture_, capture) != capture) captured_.clear();

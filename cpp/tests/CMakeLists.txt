@@ -35,6 +35,7 @@ culite_add_suite(culite
   link_test.cpp
   memory_test.cpp
   ordering_test.cpp
+  replay_test.cpp
   stream_test.cpp)
 
 # The sanitizers replace malloc themselves.

@@ -48,7 +48,15 @@ void use_everything(culite::Device device) {
   graph.add_callback([] {}, {graph.add_fill(buffer, 0)});
   const auto executable = graph.instantiate();
   executable.update(graph.nodes()[0], saxpy.bind({}, 3, buffer, buffer, 1));
+  executable.upload(stream);
+  executable.set_enabled(graph.nodes()[1], false);
+  executable.update_fill(graph.nodes()[1], buffer, 1);
   executable.launch(stream);
+  culite::Graph branching{device.context()};
+  branching.add_if(branching.condition()).bodies[0].add_fill(buffer, 0);
+  stream.write_value(buffer, 1);
+  stream.copy_batch(std::array{culite::Copy{buffer.slice(0, 4), buffer.slice(4, 4)}});
+  (void)culite::GreenContext::split(device, 8, 2)[0].stream();
   stream.synchronize();
 }
 

@@ -37,6 +37,11 @@ TEST_F(Heap, ALaunchAllocatesNoMoreThanTheDriverDoes) {
   std::printf("the driver allocates %ld times in 100 launches\n", raw);
   EXPECT_EQ(allocations_in(stream, [&] { saxpy({.stream = stream}, 1, buffer, buffer, 0); }), raw);
   EXPECT_EQ(allocations_in(stream, bound), raw);
+  const auto replayed = saxpy.replayed();
+  int grid = 0;
+  EXPECT_EQ(
+      allocations_in(stream, [&] { replayed({.grid = ++grid, .stream = stream}, 1, buffer, buffer, 0); }),
+      raw);
   EXPECT_GE(allocations_in(stream, [&] { (void)saxpy.bind({}, 1, buffer, buffer, 0); }), 100)
       << "the count is blind";
 }

@@ -47,6 +47,8 @@ __global__ void shape(unsigned* out) {
 // Its result tells the order in which it ran among other work. The tests give the null driver the same body.
 __global__ void mix(unsigned* to, const unsigned* from, unsigned step) { *to = *to * 3 + *from + step; }
 
+__global__ void multiprocessor_of_block(unsigned* out) { asm("mov.u32 %0, %%smid;" : "=r"(out[blockIdx.x])); }
+
 __global__ void largest(const __grid_constant__ Largest value) {}
 
 ECHO(echo_b, signed char)

@@ -1,7 +1,6 @@
 // Calls beside work that a gate holds back. The Python tests add other libraries' arrays.
 #include <atomic>
 #include <chrono>
-#include <cstring>
 #include <future>
 #include <thread>
 
@@ -12,18 +11,6 @@ namespace {
 using namespace std::chrono_literals;
 using culite::Buffer;
 using culite::Stream;
-
-void mix_on_the_host(const void* packed) {
-  struct {
-    unsigned* to;
-    const unsigned* from;
-    unsigned step;
-  } given{};
-  std::memcpy(&given, packed, 2 * sizeof(void*) + sizeof(unsigned));
-  *given.to = *given.to * 3 + *given.from + given.step;
-}
-
-unsigned value_of(const Buffer& buffer) { return read_all<unsigned>(buffer)[0]; }
 
 class Ordering : public CuliteTest {
  protected:

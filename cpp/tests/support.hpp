@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <chrono>
+#include <cstring>
 #include <fstream>
 #include <future>
 #include <string>
@@ -77,6 +78,19 @@ culite::Buffer buffer_of(const std::vector<T>& values) {
   buffer.copy_from(values);
   return buffer;
 }
+
+/// The body of the kernel `mix`, for the null driver.
+inline void mix_on_the_host(const void* packed) {
+  struct {
+    unsigned* to;
+    const unsigned* from;
+    unsigned step;
+  } given{};
+  std::memcpy(&given, packed, 2 * sizeof(void*) + sizeof(unsigned));
+  *given.to = *given.to * 3 + *given.from + given.step;
+}
+
+inline unsigned value_of(const culite::Buffer& buffer) { return read_all<unsigned>(buffer)[0]; }
 
 /// Holds a stream busy until it is opened. After ten seconds it gives way, and the test fails.
 class Gate {

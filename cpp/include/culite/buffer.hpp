@@ -156,4 +156,10 @@ class Buffer : public Handle<BufferView> {
   static bool copy_synchronously(const Side& to, const Side& from);
 };
 
+/// One of the copies of Stream::copy_batch. Both sides have one size.
+struct Copy {
+  Buffer destination;
+  Buffer source;
+};
+
 }  // namespace culite

@@ -9,6 +9,7 @@
 #include "culite/error.hpp"
 #include "culite/event.hpp"
 #include "culite/graph.hpp"
+#include "culite/green_context.hpp"
 #include "culite/kernel.hpp"
 #include "culite/libraries.hpp"
 #include "culite/link.hpp"

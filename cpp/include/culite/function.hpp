@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "culite/context_scope.hpp"
+#include "culite/detail/code.hpp"
 #include "culite/detail/submission.hpp"
 #include "culite/launch_config.hpp"
 #include "culite/parameter.hpp"
@@ -49,8 +50,9 @@ struct FunctionView {
   CUfunction raw;
   CUcontext context;
   const Signature* signature;
-  /// That of the module's variables, which a kernel reaches with no argument.
-  detail::SharedUsage* variables;
+  detail::Code* code;
+  /// 0 unless its launches are replayed.
+  detail::ReplayId replay;
   [[nodiscard]] bool empty() const noexcept { return raw == nullptr; }
 };
 
@@ -62,6 +64,12 @@ class Function : public Handle<FunctionView> {
   /// `owner` must keep `function` valid.
   Function(CUfunction function, CUcontext context, Signature signature, Owner owner);
 
+  /// Wraps another library's kernel, a CUfunction or a CUkernel, with its parameter types as declared_as()
+  /// takes them. `lender` must keep its code loaded. It belongs to `context`, else to the current one, else
+  /// to device 0's.
+  static Function borrow(void* handle, std::string_view types, Owner lender = nullptr,
+                         const Context& context = {});
+
   [[nodiscard]] CUfunction get() const { return view().raw; }
   [[nodiscard]] const Signature& signature() const { return *view().signature; }
   [[nodiscard]] const std::string& name() const { return signature().name; }
@@ -70,6 +78,10 @@ class Function : public Handle<FunctionView> {
   /// Any name that is not a built-in or <cstdint> type stands for a struct. Throws ArgumentError
   /// where they contradict what is known.
   [[nodiscard]] Function declared_as(std::string_view types) const;
+
+  /// The same kernel, launched by updating a graph of one node and launching that, wherever that is right
+  /// and likely to be faster. It follows the same rules and gives the same values. Profilers show a graph.
+  [[nodiscard]] Function replayed() const;
 
   [[nodiscard]] int attribute(CUfunction_attribute attribute) const {
     int value = 0;
@@ -106,13 +118,16 @@ class Function : public Handle<FunctionView> {
                                                            std::size_t bytes) const {
     const FunctionView& function = view();
     if (detail::any_variables.load(std::memory_order_relaxed)) [[unlikely]] {
-      const detail::Usage* const variables = function.variables->active;
+      const detail::Usage* const variables = function.code->variables.active;
       if (variables != nullptr && !variables->settled(key)) return false;
     }
     if (detail::may_be_captured(stream)) [[unlikely]] {
       return false;
     }
     detail::PackedArguments packed{arguments, bytes};
+    if (function.replay != 0) [[unlikely]] {
+      if (try_replay(config, stream, packed.extra())) return true;
+    }
     CUresult status = CUDA_SUCCESS;
     // The driver takes the context from any stream but a default one.
     if (!detail::is_default_stream(stream) && !config.extended()) [[likely]] {
@@ -166,6 +181,8 @@ class Function : public Handle<FunctionView> {
                                             config.block.x, config.block.y, config.block.z,
                                             config.shared_memory, stream, nullptr, extra);
   }
+  /// False, having launched nothing, where the launch is to be a plain one. `stream` must not be capturing.
+  bool try_replay(const LaunchConfig& config, CUstream stream, void** extra) const;
   /// With attributes, or on a default stream.
   CUresult try_launch(const LaunchConfig& config, CUstream stream, void** extra) const;
   /// After a failure that the kernel's context, or more shared memory, may mend. Throws any other.

@@ -33,6 +33,13 @@ struct GraphNode {
   bool operator==(const GraphNode&) const = default;
 };
 
+/// A number that decides what one conditional node does. A kernel of the graph takes `raw` as a
+/// cudaGraphConditionalHandle, and sets the number with cudaGraphSetConditional. Owns nothing.
+struct Condition {
+  CUgraphConditionalHandle raw = 0;
+};
+
+struct ConditionalNode;
 class ExecutableGraph;
 
 /// Work with its dependencies, built node by node or by Stream::capture. It keeps alive the kernels,
@@ -62,6 +69,17 @@ class Graph : public Handle<detail::GraphView<CUgraph, detail::Owners, "graph">>
   /// Does nothing; it joins dependencies.
   GraphNode add_empty(const After& after = {});
 
+  /// For one conditional node of this graph. It has the value `initial` at the start of each launch.
+  [[nodiscard]] Condition condition(unsigned initial = 0);
+  /// Runs its body if the condition is not 0.
+  [[nodiscard]] ConditionalNode add_if(Condition condition, const After& after = {});
+  /// Runs its first body if the condition is not 0, and else its second. From CUDA 12.8 on.
+  [[nodiscard]] ConditionalNode add_if_else(Condition condition, const After& after = {});
+  /// Runs its body again and again while the condition is not 0.
+  [[nodiscard]] ConditionalNode add_while(Condition condition, const After& after = {});
+  /// Runs the one of its `cases` bodies whose index is the condition, or none. From CUDA 12.8 on.
+  [[nodiscard]] ConditionalNode add_switch(Condition condition, unsigned cases, const After& after = {});
+
   [[nodiscard]] std::vector<GraphNode> nodes() const;
 
   [[nodiscard]] ExecutableGraph instantiate() const;
@@ -70,6 +88,14 @@ class Graph : public Handle<detail::GraphView<CUgraph, detail::Owners, "graph">>
   friend class Stream;
   using Handle::Handle;
   static Graph adopt(const Context& context, CUgraph graph, detail::Owners owners);
+  ConditionalNode add_conditional(Condition condition, int type, unsigned bodies, const After& after);
+};
+
+/// The bodies start empty, and take any node but a callback. They are parts of the node's graph, which they
+/// keep alive.
+struct ConditionalNode {
+  GraphNode node;
+  std::vector<Graph> bodies;
 };
 
 /// A graph that is ready to launch. Keeps its graph alive. Members throw DriverError.
@@ -83,6 +109,8 @@ class ExecutableGraph
   /// Is ordered as a launch of all its kernels on `stream` would be. Keeps the stream, and waits for it
   /// before letting go of anything that a launch uses.
   void launch(const Stream& stream) const;
+  /// Sends the graph to the device without running it, which makes its first launch quicker.
+  void upload(const Stream& stream) const;
 
   /// Gives a kernel node of the instantiated graph other arguments, or another grid, for later launches.
   /// The node keeps its cluster, cooperative and priority settings, so `launch` must have none.
@@ -102,6 +130,21 @@ class ExecutableGraph
   /// `arguments` are laid out as the function's signature says; `owners` keep what they point to.
   void update_packed(GraphNode node, const Function& function, const LaunchConfig& config,
                      std::span<const std::byte> arguments, std::span<const Owner> owners) const;
+  /// These give a node of their kind what Graph's `add_` functions take, for later launches. A copy or fill
+  /// cannot be empty, nor move to another kind of memory. A child graph keeps its shape.
+  void update_copy(GraphNode node, const Buffer& destination, const Buffer& source) const;
+  template <FillValue T>
+  void update_fill(GraphNode node, const Buffer& buffer, const T& value) const {
+    update_fill_bytes(node, buffer, std::as_bytes(std::span(&value, 1)));
+  }
+  void update_fill_bytes(GraphNode node, const Buffer& buffer, std::span<const std::byte> pattern) const;
+  void update_callback(GraphNode node, std::function<void()> function) const;
+  void update_graph(GraphNode node, const Graph& child) const;
+
+  /// Later launches skip a node that is not enabled. The driver allows that for kernels, copies and fills.
+  void set_enabled(GraphNode node, bool enabled) const;
+  [[nodiscard]] bool enabled(GraphNode node) const;
+
   /// Takes all parameters from a graph of the same shape, such as a new capture of the same code.
   void update_from(const Graph& graph) const;
 

@@ -117,6 +117,13 @@ class Kernel : public Function {
     detail::check_declaration(signature(), layout, natural);
   }
 
+  /// As Function::replayed.
+  [[nodiscard]] Kernel replayed() const {
+    Kernel same;
+    static_cast<Function&>(same) = Function::replayed();
+    return same;
+  }
+
   /// Launches, and does not wait. It allocates nothing once its buffers have been used on its stream.
   template <class... Given>
     requires takes<Given...>

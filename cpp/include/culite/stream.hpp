@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
+#include <span>
 
 #include "culite/context.hpp"
 #include "culite/context_scope.hpp"
@@ -8,6 +10,15 @@
 namespace culite {
 
 class Graph;
+class GreenContext;
+struct Copy;
+
+/// When a wait for a value in memory ends.
+enum class Until : std::uint8_t {
+  at_least,  ///< The memory's value minus the given one is not negative, so that a counter may wrap around.
+  equal,
+  any_bit,  ///< The two have a set bit in common.
+};
 
 /// A queue of work on one context. Members throw DriverError.
 class Stream : public Handle<detail::InContext<CUstream, "stream">> {
@@ -37,6 +48,16 @@ class Stream : public Handle<detail::InContext<CUstream, "stream">> {
   void wait(const Stream& other) const;
   [[nodiscard]] int priority() const;
 
+  /// Queues a store to `word`, which is 4 or 8 bytes of device or pinned memory.
+  void write_value(const Buffer& word, std::uint64_t value) const;
+  /// Makes later work wait for a value in such a word. Does not block the host. No other call is ordered
+  /// behind the wait on account of `word`, so that one can write the value. Cannot be captured.
+  void wait_value(const Buffer& word, std::uint64_t value, Until until = Until::at_least) const;
+
+  /// Queues many copies with one call of the driver, from CUDA 12.8 on. They run in any order, so no
+  /// destination may overlap another side.
+  void copy_batch(std::span<const Copy> copies) const;
+
   /// Calls `function` on a thread of the driver once the work before it is done. It must not use
   /// CUDA, but may drop culite objects. What it throws goes to the release error handler.
   void add_callback(std::function<void()> function) const;
@@ -51,6 +72,7 @@ class Stream : public Handle<detail::InContext<CUstream, "stream">> {
   [[nodiscard]] bool capturing() const;
 
  private:
+  friend class GreenContext;
   using Handle::Handle;
   static Stream create(const Context& context, StreamOptions options);
 };

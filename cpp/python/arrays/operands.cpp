@@ -68,6 +68,14 @@ void GpuOperand::require(Element wanted, const std::string& what) const {
       .raise(role_);
 }
 
+Copy gpu_copy(py::handle destination, py::handle source) {
+  const GpuOperand to{destination, "the destination of the copy", true};
+  const GpuOperand from{source, "the source of the copy", false};
+  if (const auto& type = to.type(); type && type->code != kDLOpaqueHandle)
+    from.require(type->in_kernel(), "the destination is " + with_article(type->name()) + " array");
+  return {to.buffer(), from.buffer()};
+}
+
 CopySide::CopySide(const Buffer& self, py::handle object, bool written, const std::optional<Stream>& stream) {
   const char* const role = written ? "the destination of the copy" : "the source of the copy";
   const PyTypeObject* const type = Py_TYPE(object.ptr());

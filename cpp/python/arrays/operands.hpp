@@ -32,14 +32,17 @@ class GpuOperand {
   std::optional<ElementType> type_;
 };
 
+/// The two sides of a copy within GPU memory, whose element types agree.
+Copy gpu_copy(py::handle destination, py::handle source);
+
 /// The other side of a buffer's copy: GPU memory, or host memory of any library.
 class CopySide {
  public:
   CopySide(const Buffer& self, py::handle object, bool written, const std::optional<Stream>& stream);
 
   /// Calls `copy` with a Buffer, or with a span of host memory that no other work can be using.
-  template <class Copy>
-  void visit(const Copy& copy) const {
+  template <class Visit>
+  void visit(const Visit& copy) const {
     buffer_ ? copy(*buffer_) : copy(host_);
   }
 

@@ -47,3 +47,7 @@ class pybind11::detail::type_caster<culite::MemoryKind>
 template <>
 class pybind11::detail::type_caster<culite::ImageFormat>
     : public culite::python::EnumCaster<culite::ImageFormat, "ImageFormat"> {};
+
+template <>
+class pybind11::detail::type_caster<culite::Until>
+    : public culite::python::EnumCaster<culite::Until, "Until"> {};

@@ -13,6 +13,8 @@ namespace culite::python {
 
 CULITE_NATIVE(AddressRange, "AddressRange");
 CULITE_NATIVE(Buffer, "Buffer");
+CULITE_NATIVE(Condition, "Condition");
+CULITE_NATIVE(ConditionalNode, "ConditionalNode");
 CULITE_NATIVE(Context, "Context");
 CULITE_NATIVE(Device, "Device");
 CULITE_NATIVE(DeviceProperties, "DeviceProperties");
@@ -21,6 +23,7 @@ CULITE_NATIVE(ExecutableGraph, "ExecutableGraph");
 CULITE_NATIVE(Function, "Kernel");
 CULITE_NATIVE(Graph, "Graph");
 CULITE_NATIVE(GraphNode, "GraphNode");
+CULITE_NATIVE(GreenContext, "GreenContext");
 CULITE_NATIVE(Im2colBox, "Im2colBox");
 CULITE_NATIVE(Image, "Image");
 CULITE_NATIVE(Library, "Library");

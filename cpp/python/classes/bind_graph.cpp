@@ -29,12 +29,9 @@ PyObject* update_arguments(PyObject* self, PyObject* const* args, Py_ssize_t cou
 
 GraphNode add_copy(Graph& self, const py::object& destination, const py::object& source,
                    const Graph::After& after) {
-  const GpuOperand to{destination, "the destination of the copy", true};
-  const GpuOperand from{source, "the source of the copy", false};
-  if (const auto& type = to.type(); type && type->code != kDLOpaqueHandle)
-    from.require(type->in_kernel(), "the destination is " + with_article(type->name()) + " array");
+  const Copy copy = gpu_copy(destination, source);
   const ExclusiveLock lock;
-  return self.add_copy(to.buffer(), from.buffer(), after);
+  return self.add_copy(copy.destination, copy.source, after);
 }
 
 GraphNode add_fill(Graph& self, const py::object& buffer, const py::object& value,
@@ -46,6 +43,24 @@ GraphNode add_fill(Graph& self, const py::object& buffer, const py::object& valu
   return self.add_fill_bytes(target.buffer(), pattern.bytes(), after);
 }
 
+void update_copy(const ExecutableGraph& self, GraphNode node, const py::object& destination,
+                 const py::object& source) {
+  const Copy copy = gpu_copy(destination, source);
+  without_gil([&] { self.update_copy(node, copy.destination, copy.source); });
+}
+
+void update_fill(const ExecutableGraph& self, GraphNode node, const py::object& buffer,
+                 const py::object& value) {
+  const GpuOperand target{buffer, "the target of the fill", true};
+  const FillPattern pattern{value};
+  pattern.check_against(target);
+  without_gil([&] { self.update_fill_bytes(node, target.buffer(), pattern.bytes()); });
+}
+
+void update_callback(const ExecutableGraph& self, GraphNode node, const py::function& function) {
+  without_gil([&, callback = to_callback(function)] { self.update_callback(node, callback); });
+}
+
 }  // namespace
 
 void bind_graph(py::module_& scope) {
@@ -55,6 +70,18 @@ void bind_graph(py::module_& scope) {
   NativeClass<GraphNode>(scope, "Names a node for as long as its graph lives.")
       .property("handle", [](const GraphNode& self) { return as_integer(self.raw); })
       .identified_by([](const GraphNode& self) { return as_integer(self.raw); })
+      .finish();
+
+  NativeClass<Condition>(scope, "A number that decides what one conditional node does.")
+      .property("handle", &Condition::raw,
+                "For a kernel of the graph, which passes it to cudaGraphSetConditional.")
+      .finish();
+
+  NativeClass<ConditionalNode>(scope,
+                               "A node that decides on the GPU which of its bodies runs, and how often.")
+      .property("node", &ConditionalNode::node)
+      .property("bodies", &ConditionalNode::bodies,
+                "Graphs that start empty, and take any node but a callback.")
       .finish();
 
   NativeClass<Graph>(scope,
@@ -71,6 +98,16 @@ void bind_graph(py::module_& scope) {
                            "function"_a, after, Exclusive())
       .def<"add_graph">(&Graph::add_graph, "child"_a, after, Exclusive())
       .def<"add_empty">(&Graph::add_empty, after, Exclusive())
+      .def<"condition">(&Graph::condition, "initial"_a = 0, Exclusive(),
+                        "Make the condition of one node. It is `initial` at the start of each launch.")
+      .def<"add_if">(&Graph::add_if, "condition"_a, after, Exclusive(),
+                     "Run one body if the condition is not 0.")
+      .def<"add_if_else">(&Graph::add_if_else, "condition"_a, after, Exclusive(),
+                          "Run the first body if the condition is not 0, and else the second.")
+      .def<"add_while">(&Graph::add_while, "condition"_a, after, Exclusive(),
+                        "Run one body again and again while the condition is not 0.")
+      .def<"add_switch">(&Graph::add_switch, "condition"_a, "cases"_a, after, Exclusive(),
+                         "Run the body whose index is the condition, or none.")
       .def<"nodes">(&Graph::nodes, Exclusive())
       .def<"instantiate">(&Graph::instantiate, Blocking())
       .closable()
@@ -84,6 +121,15 @@ void bind_graph(py::module_& scope) {
       .property("handle", [](const ExecutableGraph& self) { return as_integer(self.get()); })
       .def<"launch">([](const ExecutableGraph& self, const Stream& stream) { self.launch(stream); },
                      "stream"_a, Blocking())
+      .def<"upload">(&ExecutableGraph::upload, "stream"_a, Blocking(),
+                     "Send the graph to the device without running it, for a quicker first launch.")
+      .def<"update_copy">(update_copy, "node"_a, "destination"_a, "source"_a)
+      .def<"update_fill">(update_fill, "node"_a, "buffer"_a, "value"_a)
+      .def<"update_callback">(update_callback, "node"_a, "function"_a)
+      .def<"update_graph">(&ExecutableGraph::update_graph, "node"_a, "child"_a, Blocking())
+      .def<"set_enabled">(&ExecutableGraph::set_enabled, "node"_a, "enabled"_a, Blocking(),
+                          "Say whether later launches run a kernel, copy or fill.")
+      .def<"enabled">(&ExecutableGraph::enabled, "node"_a, Blocking())
       .def<"update">([](const ExecutableGraph& self, GraphNode node,
                         const BoundLauncher& bound) { self.update(node, bound.launch); },
                      "node"_a, "launch"_a, Blocking(),

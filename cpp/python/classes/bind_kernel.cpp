@@ -161,6 +161,14 @@ PyObject* bind_arguments(PyObject* self, PyObject* const* args, Py_ssize_t count
   });
 }
 
+Function borrow_kernel(std::uintptr_t handle, const std::string& signature, const py::object& lender,
+                       const std::optional<Context>& context) {
+  Owner owner = keep(lender);
+  const WithoutGil unlocked;
+  return Function::borrow(reinterpret_cast<void*>(handle), signature, std::move(owner),
+                          context.value_or(Context{}));
+}
+
 std::vector<std::string> describe_parameters(const Function& function) {
   std::vector<std::string> described;
   for (const Parameter& parameter : function.signature().parameters)
@@ -180,6 +188,11 @@ void bind_kernel(py::module_& scope) {
 
   NativeClass<Function>(scope, "A kernel. It keeps its module alive. kernel[grid, block](...) launches it.",
                         nullptr, {{Py_mp_subscript, reinterpret_cast<void*>(subscript)}})
+      .def_static<"borrow">(borrow_kernel, "handle"_a, "signature"_a, "lender"_a = py::none(),
+                            "context"_a = py::none(),
+                            "Wrap another library's CUfunction or CUkernel. `lender` is kept alive with it.")
+      .def<"replayed">(&Function::replayed,
+                       "The same kernel, launched through a graph of one node wherever that is faster.")
       .property("name", &Function::name)
       .property("handle", [](const Function& self) { return as_integer(self.get()); })
       .def<"configure", KernelObject>(configure, "grid"_a, "block"_a, "stream"_a = py::none(), py::kw_only(),

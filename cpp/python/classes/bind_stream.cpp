@@ -1,4 +1,5 @@
-// Streams and events.
+// Streams, events and green contexts.
+#include "arrays/operands.hpp"
 #include "calls/types.hpp"
 
 namespace culite::python {
@@ -27,6 +28,32 @@ void wait(const Stream& self, const py::object& what) {
 
 void add_callback(const Stream& self, const py::function& function) {
   without_gil([&self, callback = to_callback(function)] { self.add_callback(callback); });
+}
+
+/// A value in a stream is an integer, so an array must be one of integers.
+Buffer to_word(const py::object& word, bool written) {
+  const GpuOperand operand{word, "the word", written};
+  const auto size = static_cast<std::uint8_t>(operand.buffer().size());
+  if (size == operand.buffer().size() && (size == 4 || size == 8))
+    operand.require({ParameterKind::integer, size}, "a value in a stream is one integer");
+  return operand.buffer();
+}
+
+void write_value(const Stream& self, const py::object& word, std::uint64_t value) {
+  without_gil([&, buffer = to_word(word, true)] { self.write_value(buffer, value); });
+}
+
+void wait_value(const Stream& self, const py::object& word, std::uint64_t value, std::optional<Until> until) {
+  without_gil([&, buffer = to_word(word, false)] {
+    self.wait_value(buffer, value, until.value_or(Until::at_least));
+  });
+}
+
+void copy_batch(const Stream& self, const std::vector<std::pair<py::object, py::object>>& pairs) {
+  std::vector<Copy> copies;
+  copies.reserve(pairs.size());
+  for (const auto& [destination, source] : pairs) copies.push_back(gpu_copy(destination, source));
+  without_gil([&] { self.copy_batch(copies); });
 }
 
 Graph capture(const Stream& self, const py::function& submit) {
@@ -70,6 +97,12 @@ void bind_stream(py::module_& scope) {
                    "Whether all work submitted so far has finished.")
       .def<"wait">(wait, "event"_a,
                    "Make later work wait for an event, or for what another stream has so far.")
+      .def<"write_value">(write_value, "word"_a, "value"_a,
+                          "Queue a store to 4 or 8 bytes of device or pinned memory.")
+      .def<"wait_value">(wait_value, "word"_a, "value"_a, "until"_a = py::none(),
+                         "Make later work wait for a value in such a word: by default, for at least `value`.")
+      .def<"copy_batch">(copy_batch, "copies"_a,
+                         "Queue (destination, source) pairs, which are copied in any order.")
       .property("priority", &Stream::priority)
       .def<"add_callback">(
           add_callback, "function"_a,
@@ -78,6 +111,18 @@ void bind_stream(py::module_& scope) {
                        "Allocate, and later free, in this stream's order.")
       .def<"capture">(capture, "submit"_a, "Return the graph of the work that `submit()` gives this stream.")
       .def<"capturing">(&Stream::capturing, Brief())
+      .closable()
+      .finish();
+
+  NativeClass<GreenContext>(scope,
+                            "Some of a device's multiprocessors, on which its streams run their kernels.")
+      .def_static<"split">(
+          &GreenContext::split, "device"_a, "multiprocessors"_a, "count"_a = 1, py::kw_only(),
+          "with_rest"_a = false, Blocking(),
+          "Make `count` of at least that size. `with_rest` adds one that has all the others.")
+      .property("handle", [](const GreenContext& self) { return as_integer(self.get()); })
+      .property("multiprocessors", &GreenContext::multiprocessors)
+      .def<"stream">(&GreenContext::stream, py::kw_only(), "priority"_a = 0, Blocking())
       .closable()
       .finish();
 

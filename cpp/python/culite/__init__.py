@@ -8,6 +8,8 @@ from culite._core import (
     AddressRange,
     BoundLaunch,
     Buffer,
+    Condition,
+    ConditionalNode,
     Context,
     Device,
     DeviceProperties,
@@ -15,6 +17,7 @@ from culite._core import (
     ExecutableGraph,
     Graph,
     GraphNode,
+    GreenContext,
     Im2colBox,
     Image,
     Kernel,
@@ -53,7 +56,7 @@ from culite.errors import (
 
 TYPE_CHECKING = False  # typing is slow to import
 if TYPE_CHECKING:
-    from culite.enums import ImageFormat, MemoryKind
+    from culite.enums import ImageFormat, MemoryKind, Until
 
 __all__ = [
     "AddressRange",
@@ -63,6 +66,8 @@ __all__ = [
     "Buffer",
     "ClosedError",
     "CompileError",
+    "Condition",
+    "ConditionalNode",
     "Context",
     "Device",
     "DeviceProperties",
@@ -73,6 +78,7 @@ __all__ = [
     "ForkError",
     "Graph",
     "GraphNode",
+    "GreenContext",
     "Im2colBox",
     "Image",
     "ImageFormat",
@@ -94,6 +100,7 @@ __all__ = [
     "TensorLayout",
     "TensorMap",
     "TensorMapEncoder",
+    "Until",
     "compile",
     "compile_image",
     "link",
@@ -107,7 +114,7 @@ def __getattr__(name: str) -> object:
     """Import culite.driver, culite.nvrtc and the enums at first use."""
     import importlib
 
-    if name in ("ImageFormat", "MemoryKind"):
+    if name in ("ImageFormat", "MemoryKind", "Until"):
         globals()[name] = found = getattr(importlib.import_module("culite.enums"), name)
         return found
     if name in ("driver", "nvrtc"):

@@ -5,7 +5,7 @@ from typing import Any, Final, Literal, Protocol, Self, SupportsIndex, TypeAlias
 from typing_extensions import Buffer as _HostMemory
 from typing_extensions import CapsuleType
 
-from culite.enums import ImageFormat, MemoryKind
+from culite.enums import ImageFormat, MemoryKind, Until
 
 class _StreamLike(Protocol):
     def __cuda_stream__(self) -> tuple[int, int]: ...
@@ -173,6 +173,24 @@ class Stream(_Closable, _Handle):
     def capture(self, submit: Callable[[], object]) -> Graph:
         """Return the graph of the work that `submit()` gives this stream."""
     def capturing(self) -> bool: ...
+    def write_value(self, word: _Memory, value: SupportsIndex) -> None:
+        """Queue a store to 4 or 8 bytes of device or pinned memory."""
+    def wait_value(self, word: _Memory, value: SupportsIndex, until: Until | None = None) -> None:
+        """Make later work wait for a value in such a word: by default, for at least `value`."""
+    def copy_batch(self, copies: Sequence[tuple[_Memory, _Memory]]) -> None:
+        """Queue (destination, source) pairs, which are copied in any order."""
+
+@final
+class GreenContext(_Closable, _Handle):
+    """Some of a device's multiprocessors, on which its streams run their kernels."""
+    @staticmethod
+    def split(
+        device: Device, multiprocessors: int, count: int = 1, *, with_rest: bool = False
+    ) -> list[GreenContext]:
+        """Make `count` of at least that size. `with_rest` adds one that has all the others."""
+    @property
+    def multiprocessors(self) -> int: ...
+    def stream(self, *, priority: int = 0) -> Stream: ...
 
 @final
 class Event(_Closable, _Handle):
@@ -424,6 +442,13 @@ class Kernel(_Closable, _Handle):
         /,
     ) -> Launcher:
         """Return the launcher for a grid and a block, then optionally a stream and bytes of shared memory."""
+    @staticmethod
+    def borrow(
+        handle: int, signature: str, lender: object = None, context: Context | Device | None = None
+    ) -> Kernel:
+        """Wrap another library's CUfunction or CUkernel. `lender` is kept alive with it."""
+    def replayed(self) -> Kernel:
+        """The same kernel, launched through a graph of one node wherever that is faster."""
     @property
     def name(self) -> str: ...
     @property
@@ -471,6 +496,22 @@ class GraphNode(_Handle):
     """Names a node for as long as its graph lives."""
 
 @final
+class Condition:
+    """A number that decides what one conditional node does."""
+    @property
+    def handle(self) -> int:
+        """For a kernel of the graph, which passes it to cudaGraphSetConditional."""
+
+@final
+class ConditionalNode:
+    """A node that decides on the GPU which of its bodies runs, and how often."""
+    @property
+    def node(self) -> GraphNode: ...
+    @property
+    def bodies(self) -> list[Graph]:
+        """Graphs that start empty, and take any node but a callback."""
+
+@final
 class Graph(_Closable, _Handle):
     """Work with its dependencies. It keeps alive the kernels, arguments and callbacks in it."""
     def __new__(cls, context: Context | Device) -> Self: ...
@@ -485,6 +526,18 @@ class Graph(_Closable, _Handle):
     def add_callback(self, function: Callable[[], object], after: Sequence[GraphNode] = ()) -> GraphNode: ...
     def add_graph(self, child: Graph, after: Sequence[GraphNode] = ()) -> GraphNode: ...
     def add_empty(self, after: Sequence[GraphNode] = ()) -> GraphNode: ...
+    def condition(self, initial: int = 0) -> Condition:
+        """Make the condition of one node. It is `initial` at the start of each launch."""
+    def add_if(self, condition: Condition, after: Sequence[GraphNode] = ()) -> ConditionalNode:
+        """Run one body if the condition is not 0."""
+    def add_if_else(self, condition: Condition, after: Sequence[GraphNode] = ()) -> ConditionalNode:
+        """Run the first body if the condition is not 0, and else the second."""
+    def add_while(self, condition: Condition, after: Sequence[GraphNode] = ()) -> ConditionalNode:
+        """Run one body again and again while the condition is not 0."""
+    def add_switch(
+        self, condition: Condition, cases: int, after: Sequence[GraphNode] = ()
+    ) -> ConditionalNode:
+        """Run the body whose index is the condition, or none."""
     def nodes(self) -> list[GraphNode]: ...
     def instantiate(self) -> ExecutableGraph: ...
 
@@ -496,6 +549,15 @@ class ExecutableGraph(_Closable, _Handle):
         """Give a kernel node other arguments, or another grid, for later launches."""
     def update_arguments(self, node: GraphNode, launcher: Launcher, /, *arguments: object) -> None:
         """The same as update(node, launcher.bind(*arguments)), and quicker."""
+    def upload(self, stream: _StreamLike) -> None:
+        """Send the graph to the device without running it, for a quicker first launch."""
+    def update_copy(self, node: GraphNode, destination: _Memory, source: _Memory) -> None: ...
+    def update_fill(self, node: GraphNode, buffer: _Memory, value: int | _HostMemory) -> None: ...
+    def update_callback(self, node: GraphNode, function: Callable[[], object]) -> None: ...
+    def update_graph(self, node: GraphNode, child: Graph) -> None: ...
+    def set_enabled(self, node: GraphNode, enabled: bool) -> None:
+        """Say whether later launches run a kernel, copy or fill."""
+    def enabled(self, node: GraphNode) -> bool: ...
     def update_from(self, graph: Graph) -> None:
         """Take all parameters from a graph of the same shape."""
 

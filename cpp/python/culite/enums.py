@@ -17,3 +17,11 @@ class ImageFormat(enum.Enum):
     CUBIN = 0
     PTX = 1
     LTO_IR = 2
+
+
+class Until(enum.Enum):
+    """When a wait for a value in memory ends. AT_LEAST lets a counter wrap around."""
+
+    AT_LEAST = 0
+    EQUAL = 1
+    ANY_BIT = 2

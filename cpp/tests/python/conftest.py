@@ -67,10 +67,20 @@ def mix(device, module, driver_library, on_gpu):
         driver_library.nullDriverKernelBody(b"mix", None)
 
 
+def _replayed(mix, stream, *arguments):
+    """Launched often enough to have its graph, on the named stream or else on the legacy default one."""
+    replayed, spare = mix.replayed(), culite.Device(0).allocate(4)
+    for _ in range(10):
+        replayed[1, 1, stream](spare, spare, 0)
+    # `spare` is kept, as freeing it would wait for a gate.
+    return lambda _kept=spare: replayed[1, 1, stream](*arguments)
+
+
 FORMS = {
     "subscript": lambda mix, stream, *arguments: lambda: mix[1, 1, stream](*arguments),
     "configured": lambda mix, stream, *arguments: partial(mix.configure(1, 1, stream), *arguments),
     "bound": lambda mix, stream, *arguments: mix.configure(1, 1, stream).bind(*arguments),
+    "replayed": _replayed,
 }
 
 

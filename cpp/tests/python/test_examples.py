@@ -10,7 +10,12 @@ ROOT = Path(__file__).parents[3]
 BUILD = ROOT / (os.environ.get("LAUNCHBENCH_CMAKE_DIR") or "build/dev")
 EXAMPLES = sorted(file.name for file in (ROOT / "cpp/examples").iterdir() if file.suffix in (".py", ".cpp"))
 RUN_NO_KERNEL = ("system_info", "strided_view_cpu")
-NEEDS = {"strided_view_cpu": ["cffi"], "strided_view_gpu": ["cupy"], "torch_cupy_interop": ["cupy", "torch"]}
+NEEDS = {
+    "adopt_cupy_kernel": ["cupy"],
+    "strided_view_cpu": ["cffi"],
+    "strided_view_gpu": ["cupy"],
+    "torch_cupy_interop": ["cupy", "torch"],
+}
 
 
 @pytest.mark.parametrize("name", EXAMPLES)

@@ -48,6 +48,23 @@ def test_an_old_driver_is_told_the_function_and_version(run_python):
     assert message.endswith("is for CUDA 12.2")
 
 
+@pytest.mark.usefixtures("null_driver")
+@pytest.mark.parametrize(
+    ("action", "what", "needed"),
+    [
+        ("d.stream().copy_batch([(d.allocate(4), d.allocate(4))])", "cuMemcpyBatchAsync", "12.8"),
+        ("culite.GreenContext.split(d, 8)", "cuDeviceGetDevResource", "12.4"),
+        ("g.condition()", "cuGraphConditionalHandleCreate", "12.3"),
+        ("g.add_switch(g.condition(), 2)", "a switch node", "12.8"),
+        ("g.add_if_else(g.condition())", "an if node with an else", "12.8"),
+    ],
+)
+def test_a_newer_feature_names_the_driver_that_it_needs(run_python, action, what, needed):
+    code = ATTEMPT.format(f"d = culite.Device(0); g = culite.Graph(d); {action}")
+    message = run_python(code, NULL_DRIVER_VERSION="12040" if needed == "12.8" else "12020")
+    assert message.startswith(f"LibraryError {what} needs a driver for CUDA {needed} or later")
+
+
 def test_a_missing_nvrtc_lists_the_places_searched(run_python, tmp_path):
     action = "culite.compile_image('', architecture='sm_90')"
     message = run_python(ATTEMPT.format(action), CULITE_LIBRARY_PATH=str(tmp_path))

@@ -6,16 +6,22 @@ import numpy as np
 import pytest
 from gates import value_of
 
+import culite
+
 
 class Program:
     """Each slot holds a buffer or a library's array, and `expected` its value."""
 
     def __init__(self, seed, device, library, gates, mix):
         self.random = random.Random(seed)
-        self.device, self.library, self.gates, self.mix = device, library, gates, mix
+        self.device, self.library, self.gates = device, library, gates
+        self.kernels = [mix, mix.replayed()]
         self.streams = [device.stream() for _ in range(3)]
         self.buffers = [device.allocate(4), self.streams[0].allocate(4), device.allocate_pinned(4)]
         self.slots = [*self.buffers, library.array(0), library.array(0)]
+        # From here on, the second kernel is replayed on every stream.
+        for stream in [*self.streams, culite.Stream.borrow(library.stream, device)] * 10:
+            self.kernels[1][1, 1, stream](self.buffers[0], self.buffers[0], 0)
         for buffer in self.buffers:
             buffer.fill(0)
         self.expected = [0] * len(self.slots)
@@ -42,10 +48,8 @@ class Program:
 
     def launch(self):
         to, source, step = self.pick(), self.pick(), self.random.randrange(100)
-        launcher, arguments = (
-            self.mix[1, 1, self.stream_for(to, source)],
-            (self.slots[to], self.slots[source], step),
-        )
+        launcher = self.random.choice(self.kernels)[1, 1, self.stream_for(to, source)]
+        arguments = self.slots[to], self.slots[source], step
         launcher(*arguments) if self.random.random() < 0.7 else launcher.bind(*arguments)()
         self.expected[to] = (self.expected[to] * 3 + self.expected[source] + step) % 2**32
 
@@ -61,6 +65,23 @@ class Program:
         else:
             self.slots[own].copy_to(self.slots[other], stream)
             self.expected[other] = self.expected[own]
+
+    def copy_batch(self):
+        to, source, other = self.random.sample(range(len(self.slots)), 3)
+        if stream := self.stream_for(to, source, other):
+            stream.copy_batch([(self.slots[slot], self.slots[source]) for slot in (to, other)])
+            self.expected[to] = self.expected[other] = self.expected[source]
+        else:
+            for slot in (to, source, other):
+                self.check(slot)
+
+    def write_value(self):
+        slot = self.pick()
+        if stream := self.stream_for(slot):
+            self.expected[slot] = value = self.random.randrange(100)
+            stream.write_value(self.slots[slot], value)
+        else:
+            self.check(slot)
 
     def fill(self):
         slot = self.pick()
@@ -101,7 +122,8 @@ class Program:
 
     def run(self, steps):
         kinds = [self.hold, self.launch, self.copy, self.fill, self.export, self.drop, self.check]
-        for step in self.random.choices(kinds, [4, 8, 3, 2, 1, 2, 1], k=steps):
+        kinds += [self.copy_batch, self.write_value]
+        for step in self.random.choices(kinds, [4, 8, 3, 2, 1, 2, 1, 1, 1], k=steps):
             step()
         for slot in range(len(self.slots)):
             self.check(slot)

@@ -31,6 +31,8 @@ def test_a_stub_declares_what_its_module_has(module, stub):
         "CUtensorMapIm2ColWideMode",
         "cuCtxRecordEvent",
         "cuCtxWaitEvent",
+        "cuGreenCtxStreamCreate",
+        "cuMemcpyBatchAsync",
     }
     assert declared(parse(stub)) - newer_than_12_4 == public(module) - {"sys"} - newer_than_12_4
 

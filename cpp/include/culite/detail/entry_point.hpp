@@ -21,6 +21,9 @@ struct Literal {
 /// `unbind` is called in a forked child. Throws LibraryError, ForkError or DriverError.
 void* resolve(const char* name, int version, void (*unbind)());
 
+/// Throws LibraryError, naming `feature`, unless the driver is for CUDA `version` or later.
+void require_driver(int version, const char* feature);
+
 inline constinit std::atomic<bool> is_forked{false};
 
 /// True in a process that was forked after culite had started CUDA.

@@ -17,6 +17,7 @@ enum class Work : std::uint8_t {
   queued,     ///< A launch, or a copy or fill with a stream.
   blocking,   ///< It has no stream, and has finished on return.
   staged,     ///< It runs on the legacy default stream, and cannot be captured.
+  watching,   ///< A wait for a value. It follows earlier work, but the write that ends it must not follow it.
   handed_on,  ///< An export: the stream is the consumer's, and culite queues nothing on it.
 };
 
@@ -28,7 +29,8 @@ struct Call {
 
   [[nodiscard]] Order order() const noexcept {
     if (!ordered) return Order::none;
-    return stream.is_named() && work == Work::queued ? Order::named : Order::implicit;
+    return stream.is_named() && (work == Work::queued || work == Work::watching) ? Order::named
+                                                                                 : Order::implicit;
   }
 };
 
@@ -40,6 +42,8 @@ class Submission {
   Submission(const Call& call, std::span<const Owner> owners);
 
   [[nodiscard]] CUstream stream() const noexcept { return queue_.stream; }
+  /// Whether the work enters a graph, and does not run now.
+  [[nodiscard]] bool captured() const noexcept { return captured_; }
 
   /// After the work was given to stream(); for Work::blocking, after it has finished.
   void finish();
@@ -69,6 +73,7 @@ class Submission {
   bool enter_capture();
   void keep_for_foreign_graph(cuuint64_t id, CUgraph graph);
   void wait_for_earlier_work();
+  void keep_writers_from_waiting();
   void wait_for(Queue other) const;
 
   Call call_;

@@ -148,6 +148,11 @@ class Usage {
   /// After a call that has waited on the host for all that before() gave at `version`.
   void finished(std::uint64_t version);
 
+  /// Whether `queue` may still have work on the memory.
+  [[nodiscard]] bool is_used_on(Queue queue);
+  /// Lets `stand_in`, which waits for what `queue` has been given so far, take that stream's place.
+  void replace_stream(Queue queue, Use stand_in);
+
   /// Notes a captured call, and returns the capture's other streams that it must wait for.
   std::vector<CUstream> note_captured(cuuint64_t capture, CUstream stream, Order order);
   /// The latest capture, if it took a call on this memory that one of this order must follow; else 0.

@@ -1,0 +1,195 @@
+// Replayed launches: which launches get a graph, and launching through it. Each thread has its own graphs,
+// because updating a graph and launching it are two calls. Each stream has its own too, because the launches
+// of one graph run one after another.
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <unordered_map>
+
+#include "culite/function.hpp"
+#include "replay_graph.hpp"
+
+namespace culite {
+namespace {
+
+/// Most kernels are launched only a few times, and a graph costs as much as ten launches.
+constexpr std::uint64_t plain_calls_first = 8;
+/// A thread's. It is enough for the kernels of a large model's step.
+constexpr std::size_t most_graphs = 256;
+
+// A thread pays for its graphs with credit that its launches earn, so that shapes which come and go cannot
+// make it much slower than plain launches. Making and destroying a graph takes about 40 us. That is 1% of
+// 1,024 plain launches, or half of what 64 replays save.
+constexpr int graph_price = 1024;
+constexpr int plain_launch_earns = 1;
+constexpr int replay_earns = 16;
+constexpr int most_credit = 128 * graph_price;
+
+/// All that a launch's graph depends on.
+struct ReplayKey {
+  detail::ReplayId code;
+  CUfunction function;
+  /// Not the handle, which a later stream may get.
+  unsigned long long stream;
+  Dim3 grid;
+  Dim3 block;
+  unsigned shared_memory;
+
+  bool operator==(const ReplayKey&) const = default;
+};
+
+struct HashOfKey {
+  std::uint64_t operator()(const ReplayKey& key) const noexcept {
+    const auto pair = [](unsigned high, unsigned low) { return std::uint64_t{high} << 32U | low; };
+    std::uint64_t hash = 0;
+    for (const std::uint64_t word :
+         {key.code << 32U ^ std::uint64_t{key.stream}, reinterpret_cast<std::uint64_t>(key.function),
+          pair(key.shared_memory, key.grid.x), pair(key.grid.y, key.grid.z),
+          pair(key.block.x, key.block.y << 16U | key.block.z)}) {
+      hash = (hash ^ word) * 0x9e3779b97f4a7c15;  // 2^64 divided by the golden ratio
+      hash ^= hash >> 32U;
+    }
+    return hash;
+  }
+};
+
+/// Counts the recent launches that have no graph, with no allocation. It forgets all when it is half full, so
+/// shapes that keep changing never come to a graph.
+class RecentLaunches {
+ public:
+  /// Returns false if the launch has been seen often enough. Else counts it.
+  bool count(std::uint64_t hash) {
+    if (used_ == slots_.size() / 2) *this = {};
+    const std::uint64_t tag = hash & ~count_bits;
+    std::size_t at = (hash >> 32U) % slots_.size();
+    while (slots_[at] != 0 && (slots_[at] & ~count_bits) != tag) at = (at + 1) % slots_.size();
+    if (slots_[at] == tag + plain_calls_first) return false;
+    if (slots_[at] == 0) ++used_;
+    slots_[at] = (slots_[at] | tag) + 1;
+    return true;
+  }
+
+ private:
+  static constexpr std::uint64_t count_bits = 0xff;
+
+  /// A hash, with a count in its lowest bits.
+  std::array<std::uint64_t, 4 * most_graphs> slots_{};
+  std::size_t used_ = 0;
+};
+
+class ThreadReplays {
+ public:
+  ThreadReplays() = default;
+  ThreadReplays(const ThreadReplays&) = delete;
+  ThreadReplays& operator=(const ThreadReplays&) = delete;
+  ~ThreadReplays() {
+    for (const auto& [key, entry] : graphs_) detail::destroy_replay_graph(key.code, entry.graph);
+  }
+
+  /// Null where the launch is to be a plain one. `make` gives an empty graph for one that must always be.
+  template <class Make>
+  const detail::ReplayGraph* graph_for(const ReplayKey& key, const Make& make) {
+    auto found = graphs_.find(key);
+    if (found == graphs_.end()) [[unlikely]] {
+      earn(plain_launch_earns);
+      if (recent_.count(HashOfKey{}(key)) || credit_ < graph_price) return nullptr;
+      credit_ -= graph_price;
+      if (graphs_.size() == most_graphs) evict_oldest();
+      found = graphs_.try_emplace(key).first;
+      found->second.graph = make();
+    }
+    Entry& entry = found->second;
+    entry.last_use = ++uses_;
+    if (entry.graph.executable == nullptr) return nullptr;
+    earn(replay_earns);
+    return &entry.graph;
+  }
+
+ private:
+  struct Entry {
+    detail::ReplayGraph graph;
+    std::uint64_t last_use = 0;
+  };
+
+  void earn(int credit) { credit_ = std::min(credit_ + credit, most_credit); }
+
+  void evict_oldest() {
+    const auto oldest = std::min_element(graphs_.begin(), graphs_.end(), [](const auto& a, const auto& b) {
+      return a.second.last_use < b.second.last_use;
+    });
+    detail::destroy_replay_graph(oldest->first.code, oldest->second.graph);
+    graphs_.erase(oldest);
+  }
+
+  std::unordered_map<ReplayKey, Entry, HashOfKey> graphs_;
+  std::uint64_t uses_ = 0;
+  int credit_ = most_credit;
+  RecentLaunches recent_;
+};
+
+/// Null before the thread's first replayed launch, and again once the thread is ending.
+thread_local constinit ThreadReplays* thread_replays = nullptr;
+
+/// Apart from the pointer, which stays valid for a launch from a later destructor.
+struct ThreadReplaysOwner {
+  static inline thread_local constinit bool has_ended = false;
+
+  std::unique_ptr<ThreadReplays> owned = std::make_unique<ThreadReplays>();
+
+  ThreadReplaysOwner() { thread_replays = owned.get(); }
+  ThreadReplaysOwner(const ThreadReplaysOwner&) = delete;
+  ThreadReplaysOwner& operator=(const ThreadReplaysOwner&) = delete;
+  ~ThreadReplaysOwner() {
+    thread_replays = nullptr;
+    has_ended = true;
+  }
+};
+
+[[gnu::noinline]] ThreadReplays* start_thread_replays() {
+  if (ThreadReplaysOwner::has_ended) return nullptr;
+  thread_local const ThreadReplaysOwner owner;
+  return thread_replays;
+}
+
+/// A graph's node runs in its kernel's context, whatever the stream. A plain launch is refused on another
+/// context's stream, and keeps to the multiprocessors of a green context's.
+bool is_stream_of(CUcontext context, CUstream stream) {
+  CUcontext own = nullptr;
+  return driver::cuStreamGetCtx.unchecked(stream, &own) == CUDA_SUCCESS && own == context;
+}
+
+}  // namespace
+
+Function Function::replayed() const {
+  FunctionView same = view();
+  same.replay = same.code->replay_id();
+  return {same, owner()};
+}
+
+[[gnu::hot]] bool Function::try_replay(const LaunchConfig& config, CUstream stream, void** extra) const {
+  if (config.extended()) return false;
+  ThreadReplays* const replays = thread_replays != nullptr ? thread_replays : start_thread_replays();
+  const FunctionView& function = view();
+  const ContextScope scope{function.context};
+  ReplayKey key{function.replay, function.raw, 0, config.grid, config.block, config.shared_memory};
+  if (replays == nullptr || driver::cuStreamGetId.unchecked(stream, &key.stream) != CUDA_SUCCESS)
+    return false;
+  const CUDA_KERNEL_NODE_PARAMS launch{function.raw,   config.grid.x,  config.grid.y,  config.grid.z,
+                                       config.block.x, config.block.y, config.block.z, config.shared_memory,
+                                       nullptr,        extra};
+  const detail::ReplayGraph* const graph = replays->graph_for(key, [&] {
+    return is_stream_of(function.context, stream)
+               ? detail::make_replay_graph(function.replay, function.context, launch)
+               : detail::ReplayGraph{};
+  });
+  if (graph == nullptr) return false;
+  // Where the driver refuses the update, the plain launch either works or tells why it cannot.
+  if (extra != nullptr && driver::cuGraphExecKernelNodeSetParams.unchecked(graph->executable, graph->node,
+                                                                           &launch) != CUDA_SUCCESS) {
+    return false;
+  }
+  driver::cuGraphLaunch.about([this] { return name(); }, graph->executable, stream);
+  return true;
+}
+
+}  // namespace culite
