@@ -4,28 +4,6 @@
 #include "support/path.hpp"
 
 namespace launchbench {
-namespace {
-
-/// The arguments copied into one buffer.
-template <class Launch>
-struct PackedBuffer {
-  void prepare(typename Launch::Set& set) {
-    // One argument is packed as it stands.
-    if constexpr (Launch::count > 1) buffer = set;
-    packed = Launch::count > 1 ? &buffer : &set;
-  }
-  void launch(DriverLauncher& launcher) {
-    std::size_t size = sizeof buffer;
-    std::array<void*, 5> extra{CU_LAUNCH_PARAM_BUFFER_POINTER, packed, CU_LAUNCH_PARAM_BUFFER_SIZE, &size,
-                               CU_LAUNCH_PARAM_END};
-    launcher(nullptr, Launch::count == 0 ? nullptr : extra.data());
-  }
-
-  alignas(64) typename Launch::Set buffer;
-  typename Launch::Set* packed;
-};
-
-}  // namespace
 
 LAUNCHBENCH_PATH(path) {
   path.summary = "`cuLaunchKernel` with one `extra` buffer, into which two or more arguments are copied";

@@ -52,6 +52,7 @@ std::string describe(const KnownPath& path, bool is_baseline) {
       {"needs_runtime", boolean(has_need(path, Need::cudart))},
       {"needs_culite", boolean(has_need(path, Need::culite))},
       {"packs_arguments", boolean(path.packs_arguments)},
+      {"replays", boolean(path.replays)},
       {"cache_variable", text_or_null(path.cache_variable)},
       {"colour", path.colour ? list({hex(path.colour->light), hex(path.colour->dark)}) : "null"},
       {"marker", path.marker ? text(std::string(1, *path.marker)) : "null"}};

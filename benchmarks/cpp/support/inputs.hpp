@@ -21,15 +21,13 @@ inline constexpr int header_count = 100;
 
 inline constexpr int priority = -1;
 
-/// Of each array.
-inline constexpr std::size_t saxpy_elements = 1024;
-inline constexpr unsigned saxpy_blocks = 4;
-inline constexpr unsigned saxpy_threads = 256;
-struct SaxpyNumbers {
-  float a;
-  int n;
-};
-inline constexpr std::array<SaxpyNumbers, 2> saxpy_sets{{{2.0F, 1024}, {0.5F, 1000}}};
+/// Of each array of an everyday call.
+inline constexpr std::size_t call_elements = 1024;
+inline constexpr unsigned call_blocks = 4;
+inline constexpr unsigned call_threads = 256;
+/// The first float and the first int of each set of arguments.
+inline constexpr std::array<float, 2> call_factors{2.0F, 0.5F};
+inline constexpr std::array<int, 2> call_counts{1024, 1000};
 
 // Innermost first. Sizes are in elements, and strides in bytes.
 inline constexpr std::array<std::uint64_t, 2> tiled_sizes{128, 128};

@@ -29,6 +29,8 @@ struct Operation {
   std::vector<CUdeviceptr> pointers;
   /// Whether the path compiles a launch's kernel from its own language, which may add parameters.
   bool own_kernel = false;
+  /// False where its launches cannot be captured, so that only their effect is checked.
+  bool capturable = true;
 };
 
 template <class T>

@@ -69,6 +69,8 @@ struct LAUNCHBENCH_EXPORT Path {
   std::vector<std::string> lacks;
   /// Whether its launches pass one `extra` buffer, which counting the driver's calls would not show.
   bool packs_arguments = false;
+  /// Whether it launches by updating a graph, so that it is also paired with `driver-replay`.
+  bool replays = false;
 
   /// Its place among the columns.
   int order = 1000;

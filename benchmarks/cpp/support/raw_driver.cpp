@@ -26,7 +26,9 @@ const RawDriver& raw_driver() {
     LAUNCHBENCH_DRIVER_ENTRIES(LAUNCHBENCH_BIND)
 #undef LAUNCHBENCH_BIND
     driver.cuGetProcAddress_v2 = get;
-    driver.is_null = library.find("nullDriverCalls") != nullptr;
+    driver.last_arguments =
+        reinterpret_cast<decltype(driver.last_arguments)>(library.find("nullDriverLastArguments"));
+    driver.is_null = driver.last_arguments != nullptr;
     driver.path = library.path();
     return driver;
   }();

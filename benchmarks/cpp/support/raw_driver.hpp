@@ -33,6 +33,8 @@
   X(cuEventRecord, 2000)                   \
   X(cuEventQuery, 2000)                    \
   X(cuEventSynchronize, 2000)              \
+  X(cuGraphCreate, 10000)                  \
+  X(cuGraphAddKernelNode, 12000)           \
   X(cuGraphDestroy, 10000)                 \
   X(cuGraphGetNodes, 10000)                \
   X(cuGraphGetEdges, 12030)                \
@@ -47,6 +49,7 @@
   X(cuMemAllocAsync, 11020)                \
   X(cuMemFreeAsync, 11020)                 \
   X(cuMemHostAlloc, 2020)                  \
+  X(cuMemFreeHost, 2000)                   \
   X(cuMemHostGetDevicePointer, 3020)       \
   X(cuMemcpy, 4000)                        \
   X(cuMemcpyHtoD, 3020)                    \
@@ -76,6 +79,8 @@ struct RawDriver {
 #undef LAUNCHBENCH_MEMBER
   /// For the functions that a driver may lack.
   PFN_cuGetProcAddress_v12000 cuGetProcAddress_v2;
+  /// Only the null driver has it.
+  long (*last_arguments)(void* out, long capacity);
   bool is_null;
   std::string path;
 };

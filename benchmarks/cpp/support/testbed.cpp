@@ -40,15 +40,15 @@ int attribute(CUdevice_attribute which) {
   return value;
 }
 
-Held<CUmodule> load(const std::string& cubin) {
+}  // namespace
+
+Held<CUmodule> load_module(const std::string& cubin) {
   CUmodule module = nullptr;
   CHECKED(cuModuleLoadData, &module, cubin.data());
   return {module, raw_driver().cuModuleUnload};
 }
 
-}  // namespace
-
-LoadedKernel::LoadedKernel(const std::string& cubin, const char* name) : module(load(cubin)) {
+LoadedKernel::LoadedKernel(Held<CUmodule> loaded, const char* name) : module(std::move(loaded)) {
   CHECKED(cuModuleGetFunction, &function, module.get(), name);
 }
 
@@ -87,14 +87,13 @@ void drain(std::size_t thread) { CHECKED(cuStreamSynchronize, stream_of_thread(t
 
 CUdeviceptr argument_address(std::size_t index) {
   constexpr std::size_t count = 1024;
-  constexpr std::size_t spacing = 512;
   static const CUdeviceptr first = [] {
     CUdeviceptr address = 0;
-    CHECKED(cuMemAlloc, &address, count * spacing);
+    CHECKED(cuMemAlloc, &address, count * argument_spacing);
     return address;
   }();
   if (index >= count) throw std::runtime_error("a launch case has too many pointers");
-  return first + (index * spacing);
+  return first + (index * argument_spacing);
 }
 
 std::string architecture() {

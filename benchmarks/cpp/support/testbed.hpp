@@ -27,9 +27,12 @@ struct Kernels {
   std::string empty_cubin;
 };
 
+LAUNCHBENCH_EXPORT Held<CUmodule> load_module(const std::string& cubin);
+
 /// A kernel of a cubin, in a module of the caller's own. Throws std::runtime_error.
 struct LoadedKernel {
-  LAUNCHBENCH_EXPORT LoadedKernel(const std::string& cubin, const char* name);
+  LAUNCHBENCH_EXPORT LoadedKernel(Held<CUmodule> loaded, const char* name);
+  LoadedKernel(const std::string& cubin, const char* name) : LoadedKernel(load_module(cubin), name) {}
 
   Held<CUmodule> module;
   CUfunction function = nullptr;
@@ -48,6 +51,9 @@ CUstream stream_of_thread(std::size_t thread);
 
 /// Waits for a thread's stream, which also brings out the failure of any launch in it.
 void drain(std::size_t thread = 0);
+
+/// The bytes from one argument_address() to the next.
+inline constexpr std::size_t argument_spacing = 512;
 
 /// One of 1,024 distinct addresses in device memory, for launches to pass.
 LAUNCHBENCH_EXPORT CUdeviceptr argument_address(std::size_t index);

@@ -13,6 +13,7 @@ from launchbench_worker.array_libraries import import_array_library, on_shared_s
 from launchbench_worker.baseline import Baseline, BaselineError, Unsupported
 from launchbench_worker.binding import Binding, Operation, Result
 from launchbench_worker.catalogue import SYNCHRONIZE, Case
+from launchbench_worker.everyday import CallArguments
 from launchbench_worker.native_path import NativePath
 from launchbench_worker.plugins import Suite
 from launchbench_worker.protocol import DRIVER
@@ -115,9 +116,12 @@ class ActivePath:
             return self.binding.around(case, work)
 
     def _make(self, case: Case, thread: int = 0) -> Operation:
-        method = getattr(self.binding, case.method)
+        if not (method := getattr(self.binding, case.method, None)):
+            raise Unsupported("the revision that is measured declares this case in another way")
         if case.launch:
             made = method(LaunchArguments(case, case.launch, self.baseline, self.baseline.stream_of(thread)))
+        elif case.call:
+            made = method(CallArguments(case.call, self.baseline))
         else:
             made = method()
         if not isinstance(made, Operation) and not callable(made):

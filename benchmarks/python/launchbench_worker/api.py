@@ -6,6 +6,7 @@ from launchbench_worker.baseline import Baseline, Unsupported
 from launchbench_worker.binding import Batch, Binding, Loop, Operation, Start
 from launchbench_worker.catalogue import Case
 from launchbench_worker.differences import Difference, Kind
+from launchbench_worker.everyday import CallArguments, CallArrays
 from launchbench_worker.loops import Cleanup, timed
 from launchbench_worker.timers import fastest
 
@@ -13,6 +14,8 @@ __all__ = [
     "Baseline",
     "Batch",
     "Binding",
+    "CallArguments",
+    "CallArrays",
     "Case",
     "Cleanup",
     "Difference",

@@ -43,6 +43,8 @@ class Operation:
     """Set by `fastest`: times this spelling and its rivals, and returns the best."""
     while_checked: Callable[[], AbstractContextManager[object]] = nullcontext
     """Gives what surrounds the check of its effect, for a loop that a capture of the stream would refuse."""
+    statement: str | None = None
+    """The code that is timed, for the row to show."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,8 @@ class Binding:
 
     A subclass imports its library in __init__, so that it can be listed without it. It supports a
     case by having the method `Case.method`, which returns a Loop or an Operation. The methods that
-    launch take a LaunchArguments, and the others nothing. Any may raise Unsupported.
+    launch take a LaunchArguments, `everyday` takes a CallArguments, and the others nothing.
+    Any may raise Unsupported.
     """
 
     name: ClassVar[str]
@@ -84,6 +87,8 @@ class Binding:
     """Patterns of the cases that it cannot express although it has their method."""
     own_kernels: ClassVar[bool] = False
     """Whether it compiles the kernels from its own language. It should keep them, by name."""
+    replays: ClassVar[bool] = False
+    """Whether it launches by updating a graph, so that it is also paired with `driver-replay`."""
     needs_runtime: ClassVar[bool] = False
     """Whether it needs cudart, which does not start on the null driver."""
 

@@ -55,6 +55,29 @@ class Launch:
 
 
 @dataclass(frozen=True)
+class Call:
+    """A launch as people write it, of a kernel that takes floats, then arrays of floats, then ints.
+
+    cpp/support/everyday.hpp says what the kernel computes.
+    """
+
+    kernel: str
+    floats: int = 1
+    arrays: int = 2
+    ints: int = 1
+    variants: int = 1
+    """Kernels that take turns, named `kernel_0` and so on."""
+    modules: int = 1
+    """How many times those are loaded, each time giving further kernels."""
+    grids: int = 1
+    """Grids that take turns, each one block larger than the last."""
+
+    @property
+    def symbols(self) -> list[str]:
+        return [self.kernel] if self.variants == 1 else [f"{self.kernel}_{k}" for k in range(self.variants)]
+
+
+@dataclass(frozen=True)
 class Case:
     name: str
     """As in `group.name`."""
@@ -71,6 +94,7 @@ class Case:
     native_paths: tuple[str, ...] = ()
     """The C++ paths that have it, which they declare themselves."""
     launch: Launch | None = None
+    call: Call | None = None
     timing: Timing = "batch"
     like: str | None = None
     """The case whose operation this one times in another way."""
@@ -112,7 +136,7 @@ class Case:
     @property
     def shows_tail(self) -> bool:
         """Whether its percentiles are what it is for."""
-        return self.is_timed_singly and not self.nodes
+        return self.is_timed_singly and not self.nodes and not self.call
 
     @property
     def sweep(self) -> tuple[Sweep, int] | None:
@@ -140,6 +164,7 @@ def _case(group: dict[str, Any], own: dict[str, Any], native_paths: Collection["
     del fields["cases"]
     fields["native_paths"] = tuple(path.name for path in native_paths if fields["name"] in path.cases)
     fields["launch"] = Launch(**own["launch"]) if "launch" in own else None
+    fields["call"] = Call(**own["call"]) if "call" in own else None
     return Case(**fields)
 
 

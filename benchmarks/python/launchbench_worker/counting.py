@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from functools import partial
 from itertools import count, takewhile
 
-from launchbench_worker import timers
+from launchbench_worker import sampler, timers
 from launchbench_worker.active_path import ActivePath
 from launchbench_worker.baseline import Baseline, BaselineError, Unsupported
 from launchbench_worker.binding import Operation
@@ -94,7 +94,8 @@ def as_operation(active: ActivePath, case: Case, cleanup: ExitStack) -> Operatio
 def _count(active: ActivePath, case: Case, tally: Tally) -> Counted:
     """N operations against 2N, so that what a loop does only once drops out."""
     few = _OPERATIONS if case.batch >= _OPERATIONS else min(case.batch, 2)
-    with ExitStack() as cleanup:
+    # Or the collector could release an earlier case's objects, whose calls would count for this one.
+    with ExitStack() as cleanup, sampler.no_collection():
         operation = as_operation(active, case, cleanup)
         tallies = []
         for times in (min(few, 2), few, 2 * few):

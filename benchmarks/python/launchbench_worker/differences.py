@@ -11,6 +11,10 @@ class Kind(StrEnum):
     ADDED_CALLS = "added_calls"
     OTHER_LAUNCH = "other_launch"
     """It launches through another function of the driver."""
+    REPLAYED = "replayed"
+    """It updates a graph and launches that, which is faster than the driver's own launch."""
+    NOT_REPLAYED = "not_replayed"
+    """A path that replays has used the plain launch."""
     REMARK = "remark"
     """Anything else that a path says of itself."""
 
@@ -45,6 +49,8 @@ Note = Difference | str | None
 
 PACKED_LAUNCH = Difference(Kind.PACKED_LAUNCH, "passes one packed buffer")
 OWN_KERNEL = Difference(Kind.OWN_KERNEL, "launches a kernel that it compiled itself")
+REPLAYED = Difference(Kind.REPLAYED, "launches through a graph")
+NOT_REPLAYED = Difference(Kind.NOT_REPLAYED, "falls back to the plain launch")
 NO_CALL = Difference(Kind.FEWER_CALLS, "makes no driver call")
 
 _SEPARATOR = "; "

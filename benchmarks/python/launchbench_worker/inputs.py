@@ -16,11 +16,12 @@ HEADER_TEXT = "// empty"
 
 PRIORITY = -1
 
-SAXPY_ELEMENTS = 1024
-SAXPY_BLOCKS = 4
-SAXPY_THREADS = 256
-SAXPY_SETS = ((2.0, 1024), (0.5, 1000))
-"""Each set's `a` and `n`."""
+CALL_ELEMENTS = 1024
+"""Of each array of an everyday call."""
+CALL_BLOCKS = 4
+CALL_THREADS = 256
+CALL_SETS = ((2.0, 1024), (0.5, 1000))
+"""The first float and the first int of each set of arguments."""
 
 CHANNELS = 32
 PIXELS = 32

@@ -17,11 +17,13 @@ from launchbench_worker.binding import Binding, Operation
 from launchbench_worker.catalogue import Case
 from launchbench_worker.differences import of_note
 from launchbench_worker.protocol import (
+    BASELINES,
     CONTROL,
     DRIVER,
     NATIVE_LOOP,
     PACKED,
     PYTHON_LOOP,
+    REPLAY,
     Failed,
     Measure,
     Measured,
@@ -80,6 +82,8 @@ def native_paths(active: ActivePath, case: Case) -> dict[str, str | None]:
     paths: dict[str, str | None] = {DRIVER: DRIVER, NATIVE_LOOP: None}
     if PACKED in case.native_paths:
         paths[PACKED] = PACKED
+    if active.suite.paths[active.path].replays and REPLAY in case.native_paths:
+        paths[REPLAY] = REPLAY
     if active.binding is None:
         paths[CONTROL if active.path == DRIVER else active.path] = active.path
     return paths
@@ -124,9 +128,10 @@ class Measurer:
         own = [
             time / batch for time in samples[CONTROL if self._active.path == DRIVER else self._active.path]
         ]
-        baselines = [
-            [time / case.batch for time in samples[name]] for name in (DRIVER, PACKED) if name in samples
-        ]
+        beside = (
+            name for name in BASELINES if name in samples and (name, self._active.path) != (REPLAY, REPLAY)
+        )
+        baselines = [[time / case.batch for time in samples[name]] for name in beside]
         return all(
             sampler.is_precise(own, times, self._sampling.precision)
             for times in baselines or [[0.0] * len(own)]
@@ -150,6 +155,7 @@ class Measurer:
             all_timers |= yardsticks.timers(self._installed_dir)
             argument = argument_of(active, case, operations)
             differences = of_note(operations[0].note) if operations else []
+            statement = operations[0].statement if operations else None
             samples, calls = sampler.sample(
                 all_timers,
                 self._sampling_of(case),
@@ -165,4 +171,6 @@ class Measurer:
             raise RuntimeError(f"a destructor failed: {self._unraisable[0]}")
         histograms = {name: sampler.histogram(times) for name, times in calls.items()}
         own_batch = batch if batch != case.batch else None
-        return Measured(case.name, case.batch, samples, argument, own_batch, histograms, differences)
+        return Measured(
+            case.name, case.batch, samples, argument, own_batch, histograms, differences, statement
+        )

@@ -23,6 +23,7 @@ class NativePath:
     needs_runtime: bool
     needs_culite: bool
     packs_arguments: bool
+    replays: bool
     cache_variable: str | None
     chart_colour: tuple[str, str] | None
     chart_marker: str | None

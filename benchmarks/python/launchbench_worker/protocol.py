@@ -9,6 +9,9 @@ from launchbench_worker.differences import Difference
 
 DRIVER = "driver"
 PACKED = "driver-packed"
+REPLAY = "driver-replay"
+BASELINES = (DRIVER, PACKED, REPLAY)
+"""The driver alone, in each of its ways to launch."""
 CONTROL = "control"
 """A second copy of the driver path, with a module of its own."""
 NATIVE_LOOP = "native-loop"
@@ -141,6 +144,7 @@ class Measured:
     own_batch: int | None
     histograms: dict[str, list[list[int]]]
     differences: list[Difference]
+    statement: str | None = None
 
 
 @dataclass(frozen=True)

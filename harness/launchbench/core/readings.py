@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from launchbench import _stats
-from launchbench.core.runs import Row, Run
+from launchbench.core.runs import Estimate, Row, Run
 from launchbench_worker.protocol import YARDSTICK_VERSION
 
 _critical_t = lru_cache(256)(_stats.student_t)
@@ -29,13 +29,18 @@ class Reading(NamedTuple):
 _NO_YARDSTICK = Reading(0, 0, 0)[3:]
 
 
+def _overhead(row: Row) -> Estimate | None:
+    """A replayed launch saves so much of the driver's time that a change in the binding would hide in it."""
+    return row.overhead and (row.overhead_over_replay or row.overhead)
+
+
 def measurement(row: Row) -> tuple[float, float, float, float]:
     """Return a row's overhead, or else its median, as tables show it.
 
     Then come half the width of its 95% interval, its standard error and the degrees of freedom. For a lone
     value those are NaN, zero and zero.
     """
-    if overhead := row.overhead:
+    if overhead := _overhead(row):
         margin = (overhead.high - overhead.low) / 2
         degrees: float = max(len(row.overheads), row.processes, 2) - 1
         return overhead.value, margin, abs(margin) / _critical_t(0.95, degrees), degrees
@@ -47,11 +52,13 @@ def measurement(row: Row) -> tuple[float, float, float, float]:
 
 def per_process(row: Row) -> list[float]:
     """Return what the row's overhead, or else its median, sums up."""
-    return row.overheads if row.overhead else row.values
+    return (row.overheads_over_replay or row.overheads) if row.overhead else row.values
 
 
 def driver_time(row: Row) -> float:
     """Return what the row's overhead adds to, or zero if it has none."""
+    if row.overhead and (over_replay := row.overhead_over_replay):
+        return max((row.driver_time or 0) + row.overhead.value - over_replay.value, 0)
     return max(row.driver_time or 0, 0) if row.overhead else 0
 
 

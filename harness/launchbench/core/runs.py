@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Self
 
-from launchbench_worker.differences import OTHER_WORK, Difference
+from launchbench_worker.differences import OTHER_WORK, Difference, Kind
 from launchbench_worker.protocol import ReasonCode, Status
 
 
@@ -92,6 +92,12 @@ class Row:
     """The same of the other language's."""
     failures: int = 0
     """How many repetitions of an imported row gave no value, although others did."""
+    overhead_over_replay: Estimate | None = None
+    """Over `driver-replay` in the same process, for a path that replays. It is what the gate judges."""
+    overheads_over_replay: list[float] = field(default_factory=list)
+    """What that is the mean of."""
+    statement: str | None = None
+    """The code that was timed, in an everyday case."""
 
     @classmethod
     def failed(cls, case: str, path: str, code: ReasonCode, reason: str | None) -> Self:
@@ -100,6 +106,10 @@ class Row:
     @property
     def does_other_work(self) -> bool:
         return any(each.kind in OTHER_WORK for each in self.differences)
+
+    @property
+    def is_replayed(self) -> bool:
+        return any(each.kind == Kind.REPLAYED for each in self.differences)
 
 
 @dataclass(frozen=True)

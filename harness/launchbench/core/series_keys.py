@@ -17,7 +17,11 @@ def is_measured(row: Row) -> bool:
     """Whether a row has a value, and none so large that its square would overflow."""
     if row.status != "ok" or (row.median is None and row.overhead is None):
         return False
-    overhead = (row.overhead.value, row.overhead.low, row.overhead.high) if row.overhead else ()
+    overhead: tuple[float, ...] = ()
+    if row.overhead:
+        overhead = (row.overhead.value, row.overhead.low, row.overhead.high)
+    if over_replay := row.overhead_over_replay:
+        overhead += (over_replay.value, over_replay.low, over_replay.high, *row.overheads_over_replay)
     return math.hypot(*row.values, *row.overheads, *overhead, row.median or 0, row.driver_time or 0) < 1e100
 
 

@@ -61,7 +61,7 @@ def _side(row: Row, run: Run) -> _stats.Side:
 
 def _of_driver(row: Row) -> float:
     """Return the share of the driver's time that the row's overhead saves or spends again."""
-    if not row.overhead or not (driver := readings.driver_time(row)):
+    if not row.overhead or row.overhead_over_replay or not (driver := readings.driver_time(row)):
         return 0
     if row.overhead_over_packed and any(each.kind == Kind.PACKED_LAUNCH for each in row.differences):
         return abs(row.overhead.value - row.overhead_over_packed.value) / driver

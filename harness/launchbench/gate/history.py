@@ -19,7 +19,7 @@ from launchbench.gate.order import Order
 from launchbench.gate.track_history import Shared, TrackHistory
 from launchbench.support import git
 from launchbench.support.errors import InputError
-from launchbench_worker.protocol import DRIVER, PACKED
+from launchbench_worker.protocol import BASELINES
 
 _CELL = np.dtype(list(index.COLUMNS.items()))
 
@@ -133,7 +133,7 @@ def load(store: Store, config: Config, slow: Callable[[int], None] = lambda _fil
     ancestry = git.Ancestry(config.repositories(), (run.commit for run in runs))
     shared = Shared(np.frombuffer(contents.cells, _CELL), places, keys, ancestry, config.accept)
     # Runs of different paths all have the driver's rows.
-    baselines = {number for number, key in keys.items() if key.path in (DRIVER, PACKED)}
+    baselines = {number for number, key in keys.items() if key.path in BASELINES}
 
     def series_of(run: RunInfo) -> set[int]:
         every = set(shared.numbers(run).tolist())

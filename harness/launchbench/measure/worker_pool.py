@@ -47,6 +47,7 @@ class Measurements:
     failures: dict[Key, Failed] = field(default_factory=dict)
     """A case that fails once is not tried again on that path."""
     arguments: dict[Key, str | None] = field(default_factory=dict)
+    statements: dict[Key, str | None] = field(default_factory=dict)
     calls: dict[Key, dict[str, float] | Failed] = field(default_factory=dict)
     declared: dict[Key, list[Difference]] = field(default_factory=dict)
     """How a row differs from the baseline in ways that counting its calls does not show."""
@@ -181,6 +182,7 @@ class WorkerPool:
                         Samples(case, path, event.batch, event.samples, event.own_batch, event.histograms)
                     )
                     self.found.arguments[case, path] = event.argument
+                    self.found.statements[case, path] = event.statement
                     self.found.declared[case, path] = event.differences
                 case Failed():
                     self.found.failures[case, path] = event

@@ -13,7 +13,7 @@ from launchbench.nightly.executor import CellTask, Executor, Failure
 from launchbench.nightly.matrix import Cell
 from launchbench.support.errors import BuildError, MeasureError
 from launchbench.support.progress import Notify
-from launchbench_worker.protocol import DRIVER, PACKED, ReasonCode
+from launchbench_worker.protocol import BASELINES, ReasonCode
 
 _NOT_ASKED = (ReasonCode.NOT_ON_PATH, ReasonCode.LEFT_OUT_BY_QUICK)
 
@@ -66,7 +66,7 @@ def _store_run(entry: PlannedRun, store: Store, notify: Notify) -> str:
     asked = [row for row in run.results if row.reason_code not in _NOT_ASKED]
     rows = (
         [row for row in asked if row.path in cell.subject.paths]
-        or [row for row in run.results if row.path not in (DRIVER, PACKED)]
+        or [row for row in run.results if row.path not in BASELINES]
         or run.results
     )
     if not any(row.status == "ok" for row in rows):

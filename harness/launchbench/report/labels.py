@@ -7,6 +7,7 @@ from launchbench.core.runs import Row
 from launchbench.support.strings import label, printable, shorten
 
 OTHER_WORK = "\N{DAGGER}"
+REPLAYED = "\N{DOUBLE DAGGER}"
 
 
 def day(date: str) -> str:
@@ -43,15 +44,15 @@ def with_metric(name: str, metric: str) -> str:
 
 
 def mark(row: Row | None) -> str:
-    """A dagger for other work than the baseline's, and a star for any other difference."""
+    """A dagger for other work than the baseline's, a double one for a replayed launch, and else a star."""
     if row is None or not row.note:
         return ""
-    return OTHER_WORK if row.does_other_work else "*"
+    return OTHER_WORK if row.does_other_work else REPLAYED if row.is_replayed else "*"
 
 
 def gravest_mark(rows: Iterable[Row]) -> str:
     marks = {mark(row) for row in rows}
-    return next((each for each in (OTHER_WORK, "*") if each in marks), "")
+    return next((each for each in (OTHER_WORK, REPLAYED, "*") if each in marks), "")
 
 
 def marked(row: Row) -> str:

@@ -3,7 +3,9 @@
 namespace launchbench {
 
 LAUNCHBENCH_PATH(path) {
-  path.summary = "a typed `Kernel`, and `bind` when pre-packed; own buffers in the `_buffers` cases";
+  path.summary =
+      "a typed `Kernel`, and `bind` when pre-packed; own buffers in the `_buffers`, `everyday` and `pattern` "
+      "cases";
   path.needs = {Need::culite};
   path.packs_arguments = true;
   path.order = 30;

@@ -1,79 +1,129 @@
-// The calls that people write every day: the grid is given at each one, and the arguments change.
-#include <algorithm>
-#include <array>
-#include <cstring>
+#include "support/everyday.hpp"
 
+#include <numeric>
+
+#include "paths/driver/launcher.hpp"
 #include "paths/driver/path.hpp"
-#include "support/inputs.hpp"
 
 namespace launchbench {
 namespace {
 
-/// `pointers` are x and y of the first set of arguments, and then of the second.
-Operation saxpy(CUstream stream) {
-  std::vector<Held<CUdeviceptr>> arrays;
-  std::vector<CUdeviceptr> pointers(4);
-  for (CUdeviceptr& pointer : pointers)
-    pointer = arrays.emplace_back(allocate(inputs::saxpy_elements * sizeof(float))).get();
-  return {[kernel = LoadedKernel(kernels().cubin, "saxpy"), launch = raw_driver().cuLaunchKernel, stream,
-           arrays, pointers, sets = inputs::saxpy_sets](std::size_t count) mutable {
-            for (std::size_t i = 0; i < count; ++i) {
-              const std::size_t set = i % 2;
-              std::array<void*, 4> parameters{&sets[set].a, &pointers[2 * set], &pointers[2 * set + 1],
-                                              &sets[set].n};
-              check(launch(kernel.function, inputs::saxpy_blocks, 1, 1, inputs::saxpy_threads, 1, 1, 0,
-                           stream, parameters.data(), nullptr),
-                    "cuLaunchKernel");
-            }
-            return std::uint64_t{0};
-          },
-          pointers};
+template <class Case>
+Operation driver_call(const Case& call, CUstream stream) {
+  return call.loop(driver_kernels(call),
+                   [stream, launch = raw_driver().cuLaunchKernel](const LoadedKernel& kernel, unsigned blocks,
+                                                                  auto&... arguments) {
+                     std::array<void*, Case::count> parameters{static_cast<void*>(&arguments)...};
+                     check(launch(kernel.function, blocks, 1, 1, inputs::call_threads, 1, 1, 0, stream,
+                                  parameters.data(), nullptr),
+                           "cuLaunchKernel");
+                   });
 }
 
-template <class T>
-bool holds(std::span<const std::byte> argument, const T& value) {
-  return std::ranges::equal(argument, std::as_bytes(std::span(&value, 1)));
-}
+/// One set of arguments, as the checks need it.
+struct ExpectedCall {
+  template <class Set>
+  explicit ExpectedCall(Set set) : arrays(set.arrays.begin(), set.arrays.end()), count(set.ints[0]) {
+    set.spread([&](const auto&... each) { (append(std::as_bytes(std::span(&each, 1))), ...); });
+    // Where every element of the other arrays is 1.
+    added = set.floats[0] * static_cast<float>(arrays.size() - 1) +
+            std::accumulate(set.floats.begin() + 1, set.floats.end(), 0.0F) +
+            static_cast<float>(std::accumulate(set.ints.begin() + 1, set.ints.end(), 0));
+  }
 
-bool has_set(const CapturedLaunch& launch, const Operation& operation, std::size_t set) {
-  const auto& arguments = launch.arguments;
-  return arguments.size() == 4 && holds(arguments[0], inputs::saxpy_sets.at(set).a) &&
-         holds(arguments[1], pointer_of(operation, 2 * set)) &&
-         holds(arguments[2], pointer_of(operation, 2 * set + 1)) &&
-         holds(arguments[3], inputs::saxpy_sets.at(set).n);
-}
+  void append(std::span<const std::byte> argument) {
+    arguments.emplace_back(argument.begin(), argument.end());
+  }
 
-void verify_saxpy(const Operation& operation) {
+  [[nodiscard]] bool are(const std::vector<std::span<const std::byte>>& given) const {
+    return std::ranges::equal(given, arguments, std::ranges::equal);
+  }
+
+  /// The same for arguments as the driver lays them out.
+  [[nodiscard]] bool are_packed_in(std::span<const std::byte> packed) const {
+    std::vector<std::span<const std::byte>> given;
+    std::size_t end = 0;
+    for (const auto& argument : arguments) {
+      const std::size_t size = argument.size();
+      end = (end + size - 1) / size * size + size;
+      if (end <= packed.size()) given.push_back(packed.subspan(end - size, size));
+    }
+    return are(given);
+  }
+
+  std::vector<CUdeviceptr> arrays;
+  int count;
+  float added = 0;
+  std::vector<std::vector<std::byte>> arguments;
+};
+
+using BothSets = std::array<ExpectedCall, 2>;
+
+void verify_captured(const Call& call, const Operation& operation, const BothSets& sets) {
   const TwoLaunches captured{operation};
-  for (const CapturedLaunch& launch : captured.launches) {
-    expect(launch.kernel == "saxpy", "launched " + launch.kernel + ", not saxpy");
-    expect(launch.grid == std::array{inputs::saxpy_blocks, 1U, 1U} &&
-               launch.block == std::array{inputs::saxpy_threads, 1U, 1U},
+  // A path's own kernel has a shape and parameters of its own.
+  if (operation.own_kernel) return;
+  // A graph does not promise the order of its list of nodes.
+  const bool swapped = !sets[0].are(captured.launches[0].arguments);
+  for (const std::size_t turn : {0U, 1U}) {
+    const CapturedLaunch& launch = captured.launches.at(swapped ? 1 - turn : turn);
+    const std::string symbol = call.symbol(turn % call.variants);
+    expect(sets.at(turn).are(launch.arguments), "the arguments are not the case's");
+    expect(launch.kernel == symbol, "launched " + launch.kernel + ", not " + symbol);
+    expect(launch.grid[0] - inputs::call_blocks < call.grids && launch.grid[1] * launch.grid[2] == 1 &&
+               launch.block == std::array{inputs::call_threads, 1U, 1U},
            "the grid and block are not the case's");
   }
-  const auto& [one, other] = captured.launches;
-  expect((has_set(one, operation, 0) && has_set(other, operation, 1)) ||
-             (has_set(one, operation, 1) && has_set(other, operation, 0)),
-         "the arguments are not the case's");
-  if (raw_driver().is_null) return;
+  expect(call.grids == 1 || captured.launches[0].grid != captured.launches[1].grid,
+         "the grid does not change");
+}
+
+/// Each kernel's turn, or each set's, must leave exactly its sum in its set's last array.
+void verify_sums(const Call& call, const Operation& operation, const BothSets& sets) {
   constexpr unsigned float_one = 0x3f800000;
-  const auto [a, n] = inputs::saxpy_sets[0];
-  for (const std::size_t array : {0U, 1U})
-    CHECKED(cuMemsetD32Async, pointer_of(operation, array), float_one, inputs::saxpy_elements,
-            testbed().stream);
-  operation.run(1);
+  for (const CUdeviceptr array : operation.pointers)
+    CHECKED(cuMemsetD32Async, array, float_one, inputs::call_elements, testbed().stream);
+  const std::size_t turns = std::max<std::size_t>(2, call.variants * call.modules);
+  operation.run(turns);
   drain();
-  float last = 0;
-  CHECKED(cuMemcpyDtoH, &last, pointer_of(operation, 1) + static_cast<std::size_t>(n - 1) * sizeof last,
-          sizeof last);
-  expect(last == a + 1, "the kernel's result did not arrive");
+  for (const std::size_t set : {0U, 1U}) {
+    float sum = 1;
+    for (std::size_t turn = set; turn < turns; turn += 2)
+      sum += sets.at(set).added + static_cast<float>(turn % call.variants);
+    std::vector<float> expected(inputs::call_elements, 1);
+    std::fill_n(expected.begin(), sets.at(set).count, sum);
+    std::vector<float> found(inputs::call_elements);
+    CHECKED(cuMemcpyDtoH, found.data(), sets.at(set).arrays.back(), found.size() * sizeof(float));
+    expect(found == expected, "the kernel's result did not arrive: got " + std::to_string(found[0]) +
+                                  ", not " + std::to_string(sum));
+  }
+}
+
+void verify_call(const Call& call, const Operation& operation, const BothSets& sets) {
+  if (operation.capturable) verify_captured(call, operation, sets);
+  for (std::size_t round = 0; round < settling_launches; ++round) {
+    operation.run(call.variants * call.modules);
+    drain();
+  }
+  if (!raw_driver().is_null) return verify_sums(call, operation, sets);
+  for (const std::size_t set : {0U, 1U}) {
+    expect(operation.own_kernel || sets.at(set).are_packed_in(arguments_of_last(operation, set + 1)),
+           "the arguments are not the case's");
+  }
 }
 
 }  // namespace
 
 void add_driver_everyday(Path& path) {
-  for (const char* name : {"everyday.saxpy", "everyday.saxpy_other_stream"})
-    add_case(path, name, saxpy).verify = verify_saxpy;
+  for_each_call_case([&path]<class Called>(Called call) {
+    Case& which = add_case(path, call.name, [call](CUstream stream) { return driver_call(call, stream); });
+    which.verify = [call](const Operation& operation) {
+      pointer_of(operation, Called::array_count - 1);
+      verify_call(call, operation,
+                  {ExpectedCall(Called::set(0, operation.pointers)),
+                   ExpectedCall(Called::set(1, operation.pointers))});
+    };
+  });
 }
 
 }  // namespace launchbench

@@ -1,6 +1,7 @@
 // The launches of the baselines, which differ only in how they hand the arguments over.
 #pragma once
 
+#include "support/everyday.hpp"
 #include "support/inputs.hpp"
 #include "support/launch_loop.hpp"
 #include "support/raw_driver.hpp"
@@ -45,6 +46,30 @@ class DriverLauncher {
   CUlaunchAttribute attribute_{};
 };
 
+/// The `extra` of a launch whose arguments are the `size` bytes at `packed`.
+inline std::array<void*, 5> as_extra(void* packed, std::size_t& size) {
+  return {CU_LAUNCH_PARAM_BUFFER_POINTER, packed, CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_END};
+}
+
+/// The arguments copied into one buffer.
+template <class Launch>
+struct PackedBuffer {
+  void prepare(typename Launch::Set& set) {
+    // One argument is packed as it stands.
+    if constexpr (Launch::count > 1) buffer = set;
+    packed = Launch::count > 1 ? &buffer : &set;
+  }
+  template <class Launcher>
+  void launch(Launcher& launcher) {
+    std::size_t size = sizeof buffer;
+    auto extra = as_extra(packed, size);
+    launcher(nullptr, Launch::count == 0 ? nullptr : extra.data());
+  }
+
+  alignas(64) typename Launch::Set buffer;
+  typename Launch::Set* packed;
+};
+
 template <template <class> class Route, class Launch>
 Operation driver_launch(const Launch& launch, CUstream stream) {
   if (launch.attribute == Attribute::cluster || launch.attribute == Attribute::programmatic) {
@@ -52,6 +77,12 @@ Operation driver_launch(const Launch& launch, CUstream stream) {
   }
   if (sizeof(typename Launch::Set) > 4096) require_capability(7);
   return launch_loop<Route, Launch>(DriverLauncher(launch.kernel, launch.attribute, stream));
+}
+
+inline std::vector<LoadedKernel> driver_kernels(const Call& call) {
+  return call.kernels(
+      [] { return load_module(kernels().cubin); },
+      [](const auto& module, const std::string& symbol) { return LoadedKernel(module, symbol.c_str()); });
 }
 
 }  // namespace launchbench

@@ -12,6 +12,7 @@ LAUNCHBENCH_PATH(path) {
   add_driver_ctx_device(path);
   add_driver_launch(path);
   add_driver_everyday(path);
+  add_driver_ladder(path);
   add_driver_event_stream(path);
   add_driver_memory(path);
   add_driver_module_nvrtc(path);
@@ -51,6 +52,14 @@ CUdeviceptr pointer_of(const Operation& operation, std::size_t index) {
     throw std::runtime_error("the operation lacks the `pointers` that the check of its effect needs");
   }
   return operation.pointers[index];
+}
+
+std::vector<std::byte> arguments_of_last(const Operation& operation, std::size_t count) {
+  operation.run(count);
+  drain();
+  std::vector<std::byte> packed(32768);
+  packed.resize(static_cast<std::size_t>(raw_driver().last_arguments(packed.data(), std::ssize(packed))));
+  return packed;
 }
 
 void expect_store(CUdeviceptr target, const std::function<void()>& launch) {

@@ -16,6 +16,7 @@ namespace launchbench {
 void add_driver_ctx_device(Path& path);
 void add_driver_launch(Path& path);
 void add_driver_everyday(Path& path);
+void add_driver_ladder(Path& path);
 void add_driver_event_stream(Path& path);
 void add_driver_memory(Path& path);
 void add_driver_module_nvrtc(Path& path);
@@ -43,6 +44,13 @@ CUdeviceptr pointer_of(const Operation& operation, std::size_t index);
 
 /// Checks on a GPU that `launch` makes a kernel store 1 at `target`.
 void expect_store(CUdeviceptr target, const std::function<void()>& launch);
+
+/// After so many launches of a kernel, a path launches it as it will in the timed loop. A replayed launch
+/// is a plain one at first, and in a capture, so its effect is checked again then.
+inline constexpr std::size_t settling_launches = 16;
+
+/// On the null driver: the packed arguments of the last of `count` operations.
+std::vector<std::byte> arguments_of_last(const Operation& operation, std::size_t count);
 
 /// A launch as it reached the driver.
 struct CapturedLaunch {
@@ -73,7 +81,8 @@ struct ExpectedLaunch {
 };
 
 /// Checks that two operations put exactly the expected kernel, shape, attribute and argument bytes
-/// into the stream, and on a GPU that the kernel's store arrives.
+/// into a capture. Outside one, it checks the arguments again on the null driver, and on a GPU that the
+/// kernel's store arrives.
 void verify_launch(const Operation& operation, const ExpectedLaunch& expected);
 
 }  // namespace launchbench

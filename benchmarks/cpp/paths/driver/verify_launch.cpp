@@ -92,6 +92,20 @@ bool has_attribute(CUgraph graph, CUgraphNode node, Attribute attribute) {
   return edge.type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
 }
 
+void verify_captured(const Operation& operation, const ExpectedLaunch& expected, Bytes first, Bytes second) {
+  const TwoLaunches captured{operation};
+  for (const CapturedLaunch& launch : captured.launches)
+    check_kernel(launch, expected.kernel, operation.own_kernel);
+  const auto& one = captured.launches[0].arguments;
+  const auto& other = captured.launches[1].arguments;
+  // A graph does not promise the order of its list of nodes.
+  expect((has_set(one, first, expected.count) && has_set(other, second, expected.count)) ||
+             (has_set(one, second, expected.count) && has_set(other, first, expected.count)),
+         "the arguments are not the case's");
+  expect(has_attribute(captured.graph.get(), captured.launches[0].node, expected.attribute),
+         "the launch lacks the case's attribute");
+}
+
 }  // namespace
 
 TwoLaunches::TwoLaunches(const Operation& operation) : graph(capture_two(operation)) {
@@ -112,19 +126,18 @@ void verify_launch(const Operation& operation, const ExpectedLaunch& expected) {
   const Bytes first = both.first(both.size() / 2);
   const Bytes second = expected.pre_packed ? first : both.last(both.size() / 2);
 
-  const TwoLaunches captured{operation};
-  for (const CapturedLaunch& launch : captured.launches)
-    check_kernel(launch, expected.kernel, operation.own_kernel);
-  const auto& one = captured.launches[0].arguments;
-  const auto& other = captured.launches[1].arguments;
-  // A graph does not promise the order of its list of nodes.
-  expect((has_set(one, first, expected.count) && has_set(other, second, expected.count)) ||
-             (has_set(one, second, expected.count) && has_set(other, first, expected.count)),
-         "the arguments are not the case's");
-  expect(has_attribute(captured.graph.get(), captured.launches[0].node, expected.attribute),
-         "the launch lacks the case's attribute");
-
-  if (!pointers.empty()) expect_store(pointers.front(), [&] { operation.run(1); });
+  if (operation.capturable) verify_captured(operation, expected, first, second);
+  operation.run(settling_launches);
+  drain();
+  for (const std::size_t turn : {0U, 1U}) {
+    if (raw_driver().is_null && !operation.own_kernel) {
+      expect(std::ranges::equal(arguments_of_last(operation, turn + 1), turn == 0 ? first : second),
+             "the arguments are not the case's");
+    }
+    if (!pointers.empty())
+      expect_store(pointers[expected.pre_packed ? 0 : turn * expected.count],
+                   [&] { operation.run(turn + 1); });
+  }
 }
 
 }  // namespace launchbench

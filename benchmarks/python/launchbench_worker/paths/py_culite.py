@@ -5,15 +5,17 @@ An object is released by dropping it.
 
 import ctypes
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from launchbench_worker import inputs
 from launchbench_worker.arguments import LaunchArguments, Values
-from launchbench_worker.array_libraries import import_array_library
 from launchbench_worker.baseline import Baseline
 from launchbench_worker.binding import Binding, Loop, Operation, Start
 from launchbench_worker.c_inputs import COMPUTE_CAPABILITY_MAJOR, MAX_THREADS_PER_BLOCK, CData
 from launchbench_worker.differences import PACKED_LAUNCH
+from launchbench_worker.everyday import CallArguments, CallArrays
 from launchbench_worker.loops import timed
 
 if TYPE_CHECKING:
@@ -49,7 +51,13 @@ class PyCulite(Binding):
         self.culite = culite
         self.device = culite.Device(0)
         self.stream = culite.Stream.borrow(baseline.stream)
-        self.kernels = culite.Module(self.device, culite.Image(baseline.cubin, baseline.ptx))
+        self.kernels = self._load()
+
+    def _load(self) -> "culite.Module":
+        return self.culite.Module(self.device, self.culite.Image(self.baseline.cubin, self.baseline.ptx))
+
+    def _kernel(self, module: "culite.Module", name: str) -> "culite.Kernel":
+        return module.kernel(name)
 
     @classmethod
     def startup(cls, start: Start) -> Iterator[str]:
@@ -89,7 +97,9 @@ class PyCulite(Binding):
 
     def _launcher(self, launch: LaunchArguments) -> "culite.Launcher":
         stream = self.culite.Stream.borrow(launch.stream)
-        return self.kernels.kernel(launch.kernel).configure(1, 1, stream, **_ATTRIBUTES[launch.attribute])
+        return self._kernel(self.kernels, launch.kernel).configure(
+            1, 1, stream, **_ATTRIBUTES[launch.attribute]
+        )
 
     def _launch_loop(self, launch: LaunchArguments, sets: Sequence[Values]) -> Loop:
         kernel = self._launcher(launch)
@@ -111,34 +121,26 @@ class PyCulite(Binding):
             self._launch_loop(launch, arrays.sets), arrays.sets, arrays.pointers, argument=arrays.argument
         )
 
-    def _saxpy(self, stream: "culite.Stream | None") -> Operation:
+    def _call(self, call: CallArguments, stream: "culite.Stream | None") -> Operation:
         """On the null driver, where torch does not start, with buffers and always with a stream."""
         if self.baseline.is_null:
-            arrays: list[Any] = [self.device.allocate(4 * inputs.SAXPY_ELEMENTS) for _ in range(4)]
-            pointers, argument = [array.address for array in arrays], self.argument
-            stream = stream or self.stream
+            make = partial(self.device.allocate, 4 * inputs.CALL_ELEMENTS)
+            arrays, stream = CallArrays(make, attrgetter("address"), self.argument), stream or self.stream
         else:
-            torch = import_array_library("torch", self.baseline)
-            arrays = [torch.zeros(inputs.SAXPY_ELEMENTS, device="cuda") for _ in range(4)]
-            pointers, argument = [array.data_ptr() for array in arrays], "tensor"
-        shape = f"blocks, {inputs.SAXPY_THREADS}" + (", stream" if stream else "")
-        loop = timed(
-            f"a, x, y, n = values\nsaxpy[{shape}](a, x, y, n)",
-            saxpy=self.kernels.kernel("saxpy"),
-            blocks=inputs.SAXPY_BLOCKS,
-            stream=stream,
-        )
-        sets = [(a, *arrays[2 * i : 2 * i + 2], n) for i, (a, n) in enumerate(inputs.SAXPY_SETS)]
-        return Operation(loop, sets, pointers, argument=argument)
+            arrays = call.tensors()
+        modules = [self.kernels, *(self._load() for _ in range(1, call.modules))]
+        kernels = [self._kernel(module, symbol) for module in modules for symbol in call.symbols]
+        shape = "blocks, threads, stream" if stream else "blocks, threads"
+        return call.operation(f"kernel[{shape}]({call.listed()})", kernels, arrays, stream=stream)
 
-    def saxpy(self) -> Operation:
-        return self._saxpy(None)
+    def everyday(self, call: CallArguments) -> Operation:
+        return self._call(call, None)
 
-    def saxpy_other_stream(self) -> Operation:
-        import_array_library(
-            "torch", self.baseline
-        )  # Buffers have no stream of their own to be ordered with.
-        return self._saxpy(self.device.stream())
+    pattern = everyday
+
+    def everyday_other_stream(self, call: CallArguments) -> Operation:
+        call.tensors()  # Buffers have no stream of their own to be ordered with.
+        return self._call(call, self.device.stream())
 
     def _on_event(self, statement: str, result: str = "None") -> Operation:
         event = self.device.event()

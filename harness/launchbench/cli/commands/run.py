@@ -15,7 +15,7 @@ from launchbench.measure import scheduler, session
 from launchbench.measure.probe import DriverChoice
 from launchbench.report.charts import palette
 from launchbench.support.errors import InputError, MeasureError
-from launchbench_worker.protocol import DRIVER, PACKED
+from launchbench_worker.protocol import BASELINES
 
 
 def _precision(text: str) -> float:
@@ -102,7 +102,7 @@ def command(
     palette.include(selection.suite)
     save_chart(run, store / f"{run.id}.png")
     # The driver's rows are there whatever was asked for.
-    asked = [row for row in run.results if row.path not in (DRIVER, PACKED)] if paths else []
+    asked = [row for row in run.results if row.path not in BASELINES] if paths else []
     if not any(row.status == "ok" for row in asked or run.results):
         reasons = dict.fromkeys(f"{row.path}: {row.reason}" for row in asked)
         raise MeasureError(". ".join(["no row could be measured", *list(reasons)[:3]]))

@@ -18,7 +18,7 @@ from launchbench.core.settings.rules import Accept, Amount, Budget, Mark, Share,
 from launchbench.core.settings.subject import SubjectSettings
 from launchbench.support import git
 from launchbench.support.errors import InputError
-from launchbench_worker.protocol import DRIVER, PACKED
+from launchbench_worker.protocol import BASELINES
 
 DEFAULT_FILE = Path("launchbench.toml")
 
@@ -72,7 +72,7 @@ class Config:
             relative, absolute = 0.01, 0.5
         else:
             relative, absolute = 0.05, 5.0 if key.paired else 0.0
-        gated = key.path not in (DRIVER, PACKED)
+        gated = key.path not in BASELINES
         for rule in self.threshold:
             if rule.governs(key, rule.absolute):
                 relative = rule.relative.value if rule.relative else relative

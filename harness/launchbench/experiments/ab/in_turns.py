@@ -24,7 +24,7 @@ from launchbench.measure.summary import analysis
 from launchbench.measure.worker import Worker
 from launchbench.measure.worker_pool import Key, Task, WorkerPool
 from launchbench.support.progress import Message, Notify, Progress, ignore
-from launchbench_worker.protocol import DRIVER, Measure
+from launchbench_worker.protocol import DRIVER, REPLAY, Measure
 
 _LONGEST_VISIT = 0.4
 _SAMPLING_SHARE = 0.6
@@ -44,10 +44,11 @@ class _Turn:
 
 
 def _timing(samples: Samples) -> Timing:
-    (driver,) = analysis.levels([samples], DRIVER)
+    baseline = REPLAY if REPLAY in samples.times and samples.path != REPLAY else DRIVER
+    (driver,) = analysis.levels([samples], baseline)
     if samples.path == DRIVER:
         return Timing(driver)
-    return Timing(analysis.differences([samples], samples.path, DRIVER)[0], driver)
+    return Timing(analysis.differences([samples], samples.path, baseline)[0], driver)
 
 
 class BuildExperiment:

@@ -11,7 +11,7 @@ from launchbench.measure.machine import environment
 from launchbench.support import git
 from launchbench.support.errors import InputError
 
-CULITE_PATHS = ("culite", "py-culite", "py-pybind11")
+CULITE_PATHS = ("culite", "culite-replay", "py-culite", "py-culite-replay", "py-pybind11")
 
 
 def _is_launchbench(folder: Path) -> bool:

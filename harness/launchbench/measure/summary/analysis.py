@@ -14,6 +14,7 @@ from launchbench.support import privacy
 from launchbench_worker.catalogue import Case
 from launchbench_worker.differences import as_text
 from launchbench_worker.protocol import (
+    BASELINES,
     CONTROL,
     DRIVER,
     NATIVE_LOOP,
@@ -21,6 +22,7 @@ from launchbench_worker.protocol import (
     PACKED,
     PYTHON_LOOP,
     PYTHON_YARDSTICK,
+    REPLAY,
     Failed,
     ReasonCode,
     tolerance,
@@ -138,7 +140,10 @@ def _row(
     values = levels(processes, path)
     median = round(_stats.median(values), 3)
     overheads = [] if path == DRIVER else differences(processes, path, DRIVER)
-    over_packed = path not in (DRIVER, PACKED) and PACKED in case.native_paths
+    replays = selection.suite.paths[path].replays
+    over_packed = path not in BASELINES and not replays and PACKED in case.native_paths
+    has_replay = replays and path != REPLAY and REPLAY in case.native_paths
+    over_replay = differences(processes, path, REPLAY) if has_replay else []
     unlike = calls.differences(selection.suite, found, case, path)
     return Row(
         case.name,
@@ -159,6 +164,9 @@ def _row(
         distribution=percentiles.distribution(processes, path),
         yardsticks=yardsticks(processes, path, own=True),
         other_yardsticks=yardsticks(processes, path, own=False),
+        overhead_over_replay=_estimate(over_replay) if over_replay else None,
+        overheads_over_replay=over_replay,
+        statement=found.statements.get(key),
     )
 
 
@@ -189,9 +197,7 @@ def summarize(selection: Selection, found: Measurements) -> tuple[list[Row], lis
     rows, controls = [], []
     for case in selection.cases:
         # The driver's paths are baselines. A case that has no such baseline has no row for it.
-        paths = [
-            path for path in selection.paths if path not in (DRIVER, PACKED) or path in case.native_paths
-        ]
+        paths = [path for path in selection.paths if path not in BASELINES or path in case.native_paths]
         own = [
             _row(selection, case, path, _processes_of(case, path, processes, found), found) for path in paths
         ]

@@ -7,7 +7,9 @@ from launchbench.measure.worker_pool import Measurements
 from launchbench_worker.catalogue import Case
 from launchbench_worker.differences import (
     NO_CALL,
+    NOT_REPLAYED,
     OWN_KERNEL,
+    REPLAYED,
     Difference,
     Kind,
     kind_of_replacement,
@@ -17,6 +19,9 @@ from launchbench_worker.plugins import Suite
 from launchbench_worker.protocol import DRIVER
 
 Calls = Mapping[str, float]
+
+_LAUNCH = "cuLaunchKernel"
+_REPLAY_CALLS = ("cuGraphExecKernelNodeSetParams", "cuGraphLaunch")
 
 
 def listed(calls: Calls) -> str:
@@ -42,6 +47,13 @@ def counted(found: Measurements, case: Case, path: str) -> dict[str, float] | No
     return calls if isinstance(calls, dict) else None
 
 
+def _is_replayed(case: Case, calls: Calls | None) -> bool:
+    """For a path that replays. Where its calls were not counted, the case tells what to expect."""
+    if calls is None:
+        return not (case.launch and case.launch.attribute) and not (case.call and case.call.grids > 1)
+    return "cuGraphLaunch" in calls
+
+
 def differences(suite: Suite, found: Measurements, case: Case, path: str) -> list[Difference]:
     """Join what the path declares, which counting cannot show, and what was counted."""
     parts = list(found.declared.get((case.name, path), ()))
@@ -51,6 +63,12 @@ def differences(suite: Suite, found: Measurements, case: Case, path: str) -> lis
     if case.launch and kind and kind.own_kernels:
         parts.append(OWN_KERNEL)
     own, baseline = counted(found, case, path), counted(found, case, DRIVER)
+    if suite.paths[path].replays:
+        parts.insert(0, REPLAYED if _is_replayed(case, own) else NOT_REPLAYED)
+        if parts[0] == REPLAYED:
+            # That says how the launch differs, which leaves the other calls.
+            own = own and {name: count for name, count in own.items() if name not in _REPLAY_CALLS}
+            baseline = baseline and {name: count for name, count in baseline.items() if name != _LAUNCH}
     if own is not None and baseline is not None and (unlike := difference(own, baseline)):
         parts.append(unlike)
     return parts

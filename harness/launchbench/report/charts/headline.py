@@ -12,7 +12,7 @@ from launchbench.report.charts.canvas import Canvas, Chart
 from launchbench.report.charts.palette import INK, MUTED, RULE
 from launchbench.report.charts.panels import Line, Panel
 from launchbench.support import strings
-from launchbench_worker.protocol import PACKED
+from launchbench_worker.protocol import DRIVER, PACKED
 
 _CASES = {
     "ctx_device.ctx_set_current": "Set the current context",
@@ -52,7 +52,7 @@ def _draw(canvas: Canvas, cases: Sequence[tuple[Panel, Line]]) -> None:
 
 
 def chart(panels: Sequence[Panel]) -> Chart | None:
-    timed = [panel for panel in panels if panel.unit == "ns" and panel.baseline]
+    timed = [panel for panel in panels if panel.unit == "ns" and panel.baseline in (DRIVER, PACKED)]
     # A launch's later panel is the one over driver-packed.
     found = {line.case: (panel, line) for panel in timed for line in panel.lines if line.marks}
     if not (cases := [found[case] for case in _CASES if case in found]):

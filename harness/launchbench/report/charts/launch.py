@@ -7,7 +7,7 @@ from launchbench.core import units
 from launchbench.core.cases import named
 from launchbench.core.runs import Estimate, Row
 from launchbench.report import labels
-from launchbench.report.charts import curves, palette, snapshot
+from launchbench.report.charts import curves, ladder, palette, snapshot
 from launchbench.report.charts.canvas import Chart
 from launchbench.report.charts.curves import Plot
 from launchbench.report.charts.drawing import Dot
@@ -150,4 +150,4 @@ def threads(newest: Snapshot) -> Chart | None:
 
 
 def all_charts(newest: Snapshot) -> list[Chart]:
-    return [chart for make in (arguments, latency, graphs, threads) if (chart := make(newest))]
+    return [chart for make in (arguments, latency, ladder.chart, graphs, threads) if (chart := make(newest))]

@@ -139,7 +139,7 @@ def _caption(shown: Sequence[Panel]) -> str:
     sentences = {
         "Lines are 95% intervals.": True,
         "Grey is the resolution, within which an overhead is noise.": any(p.has_control for p in shown),
-        "Hollow marks do other work than the baseline (†), or add or change a call (*).": any(
+        "Hollow marks do other work (†), launch through a graph (‡), or add or change a call (*).": any(
             one.row.note for line in lines for one in line.by_path.values()
         ),
         "Startup is timed in fresh processes.": any(named(line.case).is_startup for line in lines),

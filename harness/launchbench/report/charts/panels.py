@@ -9,10 +9,11 @@ from launchbench.core.runs import Estimate, Row
 from launchbench.report import labels
 from launchbench.report.charts import palette
 from launchbench.report.charts.snapshot import NewestRow, Snapshot, exact
-from launchbench_worker.protocol import DRIVER, PACKED
+from launchbench_worker.protocol import DRIVER, PACKED, REPLAY
 
 Budgets = Callable[[Row], float | None]
-Baseline = Literal["driver", "driver-packed"] | None
+Baseline = Literal["driver", "driver-packed", "driver-replay"] | None
+_BETTER_CALLS: tuple[Baseline, ...] = ("driver-packed", "driver-replay")
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,9 @@ class Panel:
     @property
     def title(self) -> str:
         what = [self.group, self.unit] if self.unit != "ns" else [self.group or "time"]
-        return ", ".join(filter(None, [*what, f"over {PACKED}" if self.baseline == PACKED else ""]))
+        return ", ".join(
+            filter(None, [*what, f"over {self.baseline}" if self.baseline in (PACKED, REPLAY) else ""])
+        )
 
     @property
     def has_control(self) -> bool:
@@ -61,7 +64,9 @@ class Panel:
     def columns(self) -> list[str]:
         """For a table: the baseline, and every path that has something to show."""
         tried = {one.row.path for one in self.newest_rows if one.row.status != "skipped"}
-        return palette.in_order(tried - {DRIVER} if self.baseline == PACKED else tried)
+        if self.baseline in (PACKED, REPLAY):
+            tried &= {self.baseline, *self.paths}
+        return palette.in_order(tried)
 
     @property
     def paths(self) -> list[str]:
@@ -73,15 +78,17 @@ def _line(name: str, by_path: dict[str, NewestRow], baseline: Baseline, budgets:
     for one in by_path.values():
         row = one.row
         whole = None if row.median is None else exact(row.median)
-        if estimate := {DRIVER: row.overhead, PACKED: row.overhead_over_packed, None: whole}[baseline]:
-            marks.append(PathMark(one, estimate, budgets(row) if baseline == DRIVER else None))
+        added = {DRIVER: row.overhead, PACKED: row.overhead_over_packed, REPLAY: row.overhead_over_replay}
+        if estimate := added[baseline] if baseline else whole:
+            is_judged = baseline == (REPLAY if row.overhead_over_replay else DRIVER)
+            marks.append(PathMark(one, estimate, budgets(row) if is_judged else None))
     first = next(iter(by_path.values()))
     time = by_path[baseline].row.median if baseline in by_path else None
     return Line(first.row.case, name, by_path, time, first.resolution, marks)
 
 
 def of(newest: Snapshot, budgets: Budgets = lambda _: None) -> list[Panel]:
-    """Where a path packs its arguments, launches come again over driver-packed, so that it is not free."""
+    """Where a path packs or replays, launches come again over the driver doing so: it must not look free."""
     imported = {run.id for run in newest.runs if run.settings is None}
     groups: dict[tuple[str, str], list[tuple[str, dict[str, NewestRow]]]] = defaultdict(list)
     for (case, _), by_path in newest.cases.items():
@@ -96,7 +103,8 @@ def of(newest: Snapshot, budgets: Budgets = lambda _: None) -> list[Panel]:
         paired = any(one.row.overhead for _, by_path in cases for one in by_path.values())
         baseline: Baseline = "driver" if paired else None
         found.append(Panel(group, unit, baseline, [_line(*case, baseline, budgets) for case in cases]))
-        lines = [line for case in cases if (line := _line(*case, "driver-packed", budgets)).marks]
-        if any(mark.newest.row.note for line in lines for mark in line.marks):
-            found.append(Panel(group, unit, "driver-packed", lines))
+        for better in _BETTER_CALLS:
+            lines = [line for case in cases if (line := _line(*case, better, budgets)).marks]
+            if any(mark.newest.row.note for line in lines for mark in line.marks):
+                found.append(Panel(group, unit, better, lines))
     return found

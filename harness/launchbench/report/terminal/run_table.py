@@ -106,19 +106,40 @@ def _print_overheads(run: Run, out: Printer, *, startup: bool) -> None:
     _print_grid(cases, {name: column for name, column in (first | grid).items() if column}, out)
 
 
-def _print_over_packed(rows: Sequence[Row], out: Printer) -> None:
-    """A path that makes the faster call must not look free."""
-    packing = [
-        row
+def _print_over(
+    heading: str, added: dict[tuple[str, str], Estimate], rows: Sequence[Row], out: Printer
+) -> None:
+    if shown := [row for row in rows if (row.case, row.path) in added]:
+        out.line(heading + "\n")
+        grid = _grid(shown, lambda row: Styled(_with_margin(added[row.case, row.path]) + _mark(row)))
+        _print_grid(_cases(shown), grid, out)
+
+
+def _print_over_better_calls(rows: Sequence[Row], out: Printer) -> None:
+    """A path that makes a faster call must not look free."""
+    packing = {
+        (row.case, row.path): row.overhead_over_packed
         for row in rows
         if row.overhead_over_packed and any(each.kind == Kind.PACKED_LAUNCH for each in row.differences)
-    ]
-    if packing:
-        out.line("What the paths that pass one packed buffer add to driver-packed, which does too:\n")
-        grid = _grid(
-            packing, lambda row: Styled(_with_margin(row.overhead_over_packed or Estimate(0, 0, 0)) + "*")
+    }
+    replaying = {(row.case, row.path): row.overhead_over_replay for row in rows if row.overhead_over_replay}
+    _print_over(
+        "What the paths that pass one packed buffer add to driver-packed, which does too:", packing, rows, out
+    )
+    _print_over("What the paths that replay add to driver-replay, which does too:", replaying, rows, out)
+
+
+def _print_statements(rows: Sequence[Row], out: Printer) -> None:
+    """Each path's first, which shows its way. The run file has them all."""
+    first = {row.path: row for row in reversed(rows) if row.statement}
+    if shown := [row for row in rows if first.get(row.path) is row]:
+        out.line("The everyday statements that were timed:\n")
+        lines = (
+            [row.path, labels.group_and_name(row.case)[1], "; ".join((row.statement or "").splitlines())]
+            for row in shown
         )
-        _print_grid(_cases(packing), grid, out)
+        out.table([Column(kind="label"), Column(kind="label"), Column()], lines)
+        out.line()
 
 
 def _print_distributions(rows: Sequence[Row], out: Printer) -> None:
@@ -147,11 +168,15 @@ def _print_rates(run: Run, out: Printer) -> None:
         out.line(f"Kernels from which a graph beats plain launches: {', '.join(sizes)}.\n")
 
 
+def _fell_back(row: Row) -> bool:
+    return any(each.kind == Kind.NOT_REPLAYED for each in row.differences)
+
+
 def _legend(rows: Sequence[Row]) -> Iterator[str]:
     notes: dict[str, dict[str, None]] = defaultdict(dict)
     arguments: dict[str, dict[str, None]] = defaultdict(dict)
     for row in rows:
-        if row.note and not row.does_other_work:
+        if row.note and labels.mark(row) == "*" and not _fell_back(row):
             notes[row.note][row.path] = None
         if row.argument:
             arguments[row.argument][row.path] = None
@@ -161,6 +186,14 @@ def _legend(rows: Sequence[Row]) -> Iterator[str]:
         yield "* adds driver calls, or launches differently; `launchbench explain CASE` says how."
     else:
         yield from (f"* {', '.join(paths)}: {note}." for note, paths in notes.items())
+    if any(row.is_replayed for row in rows):
+        yield f"{labels.REPLAYED} launches through a graph, so compare it with driver-replay."
+    if plain := [row for row in rows if _fell_back(row)]:
+        paths, cases = (
+            dict.fromkeys(row.path for row in plain),
+            (labels.group_and_name(case)[1] for case in _cases(plain)),
+        )
+        yield f"* {', '.join(paths)} fell back to the plain launch in {', '.join(cases)}."
     for row in rows:
         if row.does_other_work:
             yield f"{labels.OTHER_WORK} {row.path}, {labels.group_and_name(row.case)[1]}: {row.note}."
@@ -183,7 +216,8 @@ def print_run(run: Run, out: Printer) -> None:
         run.environment.driver_kind, run_text.testbed(run.environment), out, run_text.provenance(run)
     )
     _print_overheads(run, out, startup=False)
-    _print_over_packed(run.results, out)
+    _print_over_better_calls(run.results, out)
+    _print_statements(run.results, out)
     _print_distributions(run.results, out)
     _print_rates(run, out)
     _print_overheads(run, out, startup=True)
