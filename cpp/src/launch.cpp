@@ -132,12 +132,13 @@ void Function::launch_again(CUresult status, const LaunchConfig& config, CUstrea
 
 void Function::launch_packed(const LaunchConfig& config, const void* arguments, std::size_t bytes,
                              std::vector<Owner> owners) const {
-  owners.push_back(owner());
+  // A launch with no memory needs no list, which counts in a capture.
+  if (!owners.empty()) owners.push_back(owner());
   const ContextScope scope{view().context};
   // Beforehand, as a launch that fails ruins a capture.
   if (config.shared_memory != 0) allow_shared_memory(config.shared_memory);
   detail::Submission submission{{view().context, config.stream, detail::Work::queued, config.ordered},
-                                owners};
+                                owners.empty() ? std::span(&owner(), 1) : std::span<const Owner>(owners)};
   detail::PackedArguments packed{arguments, bytes};
   CUstream stream = submission.stream();
   if (view().replay == 0 || submission.captured() || !try_replay(config, stream, packed.extra())) {

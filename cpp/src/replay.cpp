@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <numeric>
 #include <unordered_map>
 
 #include "culite/function.hpp"
@@ -27,30 +28,34 @@ constexpr int most_credit = 128 * graph_price;
 
 /// All that a launch's graph depends on.
 struct ReplayKey {
-  detail::ReplayId code;
-  CUfunction function;
-  /// Not the handle, which a later stream may get.
-  unsigned long long stream;
-  Dim3 grid;
-  Dim3 block;
-  unsigned shared_memory;
+  ReplayKey(const FunctionView& kernel, std::uint64_t stream_id, const LaunchConfig& config)
+      : words{kernel.replay,
+              reinterpret_cast<std::uint64_t>(kernel.raw),
+              stream_id,
+              pair(config.grid.x, config.grid.y),
+              pair(config.grid.z, config.block.x),
+              pair(config.block.y, config.block.z),
+              config.shared_memory} {
+    // Unrelated odd factors, so that the products need not wait for each other.
+    constexpr std::array<std::uint64_t, 7> factors{0x9e3779b97f4a7c15, 0xbf58476d1ce4e5b9, 0x94d049bb133111eb,
+                                                   0xff51afd7ed558ccd, 0xc4ceb9fe1a85ec53, 0xd6e8feb86659fd93,
+                                                   0xa0761d6478bd642f};
+    hash = std::inner_product(words.begin(), words.end(), factors.begin(), std::uint64_t{0});
+    hash = (hash ^ hash >> 32U) * factors[0];
+  }
 
+  [[nodiscard]] detail::ReplayId code() const { return words[0]; }
   bool operator==(const ReplayKey&) const = default;
+
+  static std::uint64_t pair(unsigned low, unsigned high) { return std::uint64_t{high} << 32U | low; }
+
+  std::uint64_t hash;
+  /// A stream's id is among them, and not its handle, which a later stream may get.
+  std::array<std::uint64_t, 7> words;
 };
 
 struct HashOfKey {
-  std::uint64_t operator()(const ReplayKey& key) const noexcept {
-    const auto pair = [](unsigned high, unsigned low) { return std::uint64_t{high} << 32U | low; };
-    std::uint64_t hash = 0;
-    for (const std::uint64_t word :
-         {key.code << 32U ^ std::uint64_t{key.stream}, reinterpret_cast<std::uint64_t>(key.function),
-          pair(key.shared_memory, key.grid.x), pair(key.grid.y, key.grid.z),
-          pair(key.block.x, key.block.y << 16U | key.block.z)}) {
-      hash = (hash ^ word) * 0x9e3779b97f4a7c15;  // 2^64 divided by the golden ratio
-      hash ^= hash >> 32U;
-    }
-    return hash;
-  }
+  std::uint64_t operator()(const ReplayKey& key) const noexcept { return key.hash; }
 };
 
 /// Counts the recent launches that have no graph, with no allocation. It forgets all when it is half full, so
@@ -83,7 +88,7 @@ class ThreadReplays {
   ThreadReplays(const ThreadReplays&) = delete;
   ThreadReplays& operator=(const ThreadReplays&) = delete;
   ~ThreadReplays() {
-    for (const auto& [key, entry] : graphs_) detail::destroy_replay_graph(key.code, entry.graph);
+    for (const auto& [key, entry] : graphs_) detail::destroy_replay_graph(key.code(), entry.graph);
   }
 
   /// Null where the launch is to be a plain one. `make` gives an empty graph for one that must always be.
@@ -92,7 +97,7 @@ class ThreadReplays {
     auto found = graphs_.find(key);
     if (found == graphs_.end()) [[unlikely]] {
       earn(plain_launch_earns);
-      if (recent_.count(HashOfKey{}(key)) || credit_ < graph_price) return nullptr;
+      if (recent_.count(key.hash) || credit_ < graph_price) return nullptr;
       credit_ -= graph_price;
       if (graphs_.size() == most_graphs) evict_oldest();
       found = graphs_.try_emplace(key).first;
@@ -117,7 +122,7 @@ class ThreadReplays {
     const auto oldest = std::min_element(graphs_.begin(), graphs_.end(), [](const auto& a, const auto& b) {
       return a.second.last_use < b.second.last_use;
     });
-    detail::destroy_replay_graph(oldest->first.code, oldest->second.graph);
+    detail::destroy_replay_graph(oldest->first.code(), oldest->second.graph);
     graphs_.erase(oldest);
   }
 
@@ -171,13 +176,12 @@ Function Function::replayed() const {
   ThreadReplays* const replays = thread_replays != nullptr ? thread_replays : start_thread_replays();
   const FunctionView& function = view();
   const ContextScope scope{function.context};
-  ReplayKey key{function.replay, function.raw, 0, config.grid, config.block, config.shared_memory};
-  if (replays == nullptr || driver::cuStreamGetId.unchecked(stream, &key.stream) != CUDA_SUCCESS)
-    return false;
+  unsigned long long stream_id = 0;
+  if (replays == nullptr || driver::cuStreamGetId.unchecked(stream, &stream_id) != CUDA_SUCCESS) return false;
   const CUDA_KERNEL_NODE_PARAMS launch{function.raw,   config.grid.x,  config.grid.y,  config.grid.z,
                                        config.block.x, config.block.y, config.block.z, config.shared_memory,
                                        nullptr,        extra};
-  const detail::ReplayGraph* const graph = replays->graph_for(key, [&] {
+  const detail::ReplayGraph* const graph = replays->graph_for({function, stream_id, config}, [&] {
     return is_stream_of(function.context, stream)
                ? detail::make_replay_graph(function.replay, function.context, launch)
                : detail::ReplayGraph{};

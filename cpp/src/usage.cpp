@@ -30,8 +30,14 @@ Owner release_after(std::vector<Use> uses, Owner memory) {
 
 /// The deleter of a tracked owner. The usage lies in the owner's own heap block.
 struct Tracker {
+  Tracker(Owner kept, SharedUsage* other) noexcept : other_usage(other), memory(std::move(kept)) {}
+  /// A shared_ptr moves its deleter several times, so the usage is made only once it is in place.
+  Tracker(Tracker&& other) noexcept : Tracker(std::move(other.memory), other.other_usage) {}
+  Tracker& operator=(Tracker&&) = delete;
+  ~Tracker() = default;
+
   std::optional<Usage> own_usage;
-  SharedUsage* other_usage = nullptr;
+  SharedUsage* other_usage;
   Owner memory;
 
   Usage* usage() noexcept { return own_usage ? &*own_usage : other_usage->active.load(); }
@@ -64,17 +70,15 @@ struct Loan {
   }
 };
 
-Tracked make_tracked(Tracker tracker) {
-  Owner owner{static_cast<const void*>(&few_streams), std::move(tracker)};
-  Usage* const usage = usage_of(owner);
-  return {std::move(owner), usage};
+Owner make_tracked(Owner memory, SharedUsage* usage) {
+  return {static_cast<const void*>(&few_streams), Tracker{std::move(memory), usage}};
 }
 
 }  // namespace
 
 Usage::Usage(MemoryFacts given, std::unique_ptr<Lender> lender) noexcept
     : facts(given), lender_(std::move(lender)), sharers_(given.shared ? 1 : 0) {
-  if (sharers_ == 0) settle(blocking_key);
+  if (sharers_ == 0 && can_settle()) keys_[0].store(blocking_key, std::memory_order_relaxed);
 }
 
 bool Usage::among_keys(CallKey key) const noexcept {
@@ -83,7 +87,7 @@ bool Usage::among_keys(CallKey key) const noexcept {
 }
 
 void Usage::settle(CallKey key) noexcept {
-  if (lender_ || facts.freeing == Freeing::after_each_call || among_keys(key)) return;
+  if (!can_settle() || among_keys(key)) return;
   auto* const unused = std::find(keys_.begin(), keys_.end() - 1, CallKey{0});
   unused->store(key, std::memory_order_relaxed);
 }
@@ -274,11 +278,13 @@ bool all_settled(std::span<const Usage* const> usages, CallKey key) noexcept {
 }
 
 Tracked track(Owner memory, MemoryFacts facts, std::unique_ptr<Lender> lender) {
-  return make_tracked({Usage{facts, std::move(lender)}, nullptr, std::move(memory)});
+  Owner owner = make_tracked(std::move(memory), nullptr);
+  Usage& usage = std::get_deleter<Tracker>(owner)->own_usage.emplace(facts, std::move(lender));
+  return {std::move(owner), &usage};
 }
 
 Tracked track(Owner memory, SharedUsage& usage) {
-  return make_tracked({std::nullopt, &usage, std::move(memory)});
+  return {make_tracked(std::move(memory), &usage), usage.active};
 }
 
 Usage* usage_of(const Owner& owner) noexcept {

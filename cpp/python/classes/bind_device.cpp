@@ -148,7 +148,7 @@ void bind_context_types(py::module_& scope) {
 std::optional<Context> ImplicitFrom<Context>::convert(py::handle object) {
   if (Py_TYPE(object.ptr()) != Native<Device>::type) return std::nullopt;
   const Device device = Native<Device>::value(object.ptr());
-  const WithoutGil unlocked;
+  const BrieflyWithoutGil unlocked;
   return device.context();
 }
 

@@ -3,6 +3,9 @@
 #include <Python.h>
 #include <unistd.h>
 
+#include <atomic>
+#include <chrono>
+
 namespace culite::python {
 
 /// False for a free-threaded interpreter. There "holding the GIL" means being attached to the
@@ -44,6 +47,40 @@ class WithoutGil {
   [[nodiscard]] PyThreadState* thread() const noexcept { return thread_; }
 
  private:
+  PyThreadState* thread_;
+};
+
+/// WithoutGil for a launch. A thread that finds the GIL taken sleeps, and waking it takes longer than a
+/// launch. Threads that launch in a loop each hold the GIL only for a moment, so they take turns by spinning
+/// first.
+class WithoutGilInTurn {
+ public:
+  WithoutGilInTurn() : thread_(PyEval_SaveThread()) {
+    if constexpr (has_gil) taken.store(false, std::memory_order_relaxed);
+  }
+  WithoutGilInTurn(const WithoutGilInTurn&) = delete;
+  WithoutGilInTurn& operator=(const WithoutGilInTurn&) = delete;
+  ~WithoutGilInTurn() {
+    if (has_gil && taken.exchange(true, std::memory_order_relaxed)) [[unlikely]] {
+      await_turn();
+    }
+    restore_thread(thread_);
+  }
+
+ private:
+  /// The other thread may have gone on to other work. A sleep costs about as much as this.
+  static constexpr std::chrono::microseconds longest_spin{3};
+
+  [[gnu::noinline]] static void await_turn() noexcept {
+    const auto end = std::chrono::steady_clock::now() + longest_spin;
+    while ((taken.load(std::memory_order_relaxed) || taken.exchange(true, std::memory_order_relaxed)) &&
+           std::chrono::steady_clock::now() < end) {
+    }
+  }
+
+  /// Only a hint: set from when a thread takes the GIL after a launch until any thread begins the next.
+  static inline constinit std::atomic<bool> taken{false};
+
   PyThreadState* thread_;
 };
 

@@ -98,7 +98,7 @@ using Arguments = std::span<PyObject* const>;
   }
   launched = launched && seen.settled;
   if (launched) [[likely]] {
-    const WithoutGil unlocked;
+    const WithoutGilInTurn unlocked;
     launched = plan.function.launch_if_settled(config, queue.stream, seen.key,
                                                ready == nullptr ? packed : ready, plan.packer.bytes());
   }
@@ -162,7 +162,7 @@ bool has_keywords(PyObject* keywords) { return keywords != nullptr && PyTuple_GE
         is_wanted_in_capture(Native<LaunchPlan>::value(bound.plan_object.ptr()), nullptr)) [[unlikely]] {
       launch_bound_in_full(bound.launch);
     } else {
-      const WithoutGil unlocked;
+      const WithoutGilInTurn unlocked;
       bound.launch();
     }
     Py_RETURN_NONE;

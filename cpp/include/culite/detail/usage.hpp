@@ -114,9 +114,8 @@ struct Use {
 class Usage {
  public:
   explicit Usage(MemoryFacts given, std::unique_ptr<Lender> lender = nullptr) noexcept;
-  /// Only before it is shared.
-  Usage(Usage&& other) noexcept : Usage(other.facts, std::move(other.lender_)) {}
-  Usage& operator=(Usage&&) = delete;
+  Usage(const Usage&) = delete;
+  Usage& operator=(const Usage&) = delete;
   ~Usage() = default;
 
   /// Whether a call of this kind has nothing to wait for, and nothing new to note. Takes no lock.
@@ -174,6 +173,9 @@ class Usage {
   };
 
   [[nodiscard]] bool among_keys(CallKey key) const noexcept;
+  [[nodiscard]] bool can_settle() const noexcept {
+    return !lender_ && facts.freeing != Freeing::after_each_call;
+  }
   // These need the lock.
   void settle(CallKey key) noexcept;
   void unsettle() noexcept;
