@@ -25,6 +25,10 @@ target_compile_options(launchbench_yardstick PRIVATE -fno-lto)
 set(paths_folder ${CMAKE_CURRENT_SOURCE_DIR}/cpp/paths)
 include(Paths.cmake)
 
+if(LAUNCHBENCH_PYTHON)
+  add_subdirectory(bindings)
+endif()
+
 if(LAUNCHBENCH_PROGRAMS AND TARGET benchmark::benchmark)
   include(Programs.cmake)
 endif()
@@ -32,5 +36,9 @@ endif()
 if(SKBUILD)
   install(TARGETS launchbench_baseline launchbench_yardstick ${path_libraries}
           DESTINATION ${LAUNCHBENCH_NATIVE_DIR})
+  # For C++ plug-ins.
+  install(DIRECTORY cpp/launchbench cpp/support DESTINATION ${LAUNCHBENCH_NATIVE_DIR}/include FILES_MATCHING PATTERN *.hpp)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/generated/call_cases.inc ${CMAKE_CURRENT_BINARY_DIR}/generated/launch_cases.inc
+          DESTINATION ${LAUNCHBENCH_NATIVE_DIR}/include)
   install(FILES catalogue.json ${CMAKE_CURRENT_BINARY_DIR}/paths.json DESTINATION ${LAUNCHBENCH_NATIVE_DIR})
 endif()

@@ -32,6 +32,8 @@ int cuModuleLoadData(void** module, const char* image);
 int cuModuleGetFunction(void** function, void* module, const char* name);
 int cuLaunchKernel(void* function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
                    unsigned shared, void* stream, void** parameters, void** extra);
+typedef struct { unsigned grid[3], block[3], shared; void* stream; void* attributes; unsigned count; } Config;
+int cuLaunchKernelEx(const Config* config, void* function, void** parameters, void** extra);
 int cuStreamQuery(void* stream);
 int cuStreamSynchronize(void* stream);
 """
@@ -89,20 +91,21 @@ class PyCffi(Binding):
 
     # This one method gives the plain launch cases, and the latency and threads cases with them.
     def launch(self, launch: LaunchArguments) -> Operation:
-        submit, kernel, sets = self.driver.cuLaunchKernel, self._kernel(launch.kernel), launch.sets()
+        submit, kernel, sets = self.driver.cuLaunchKernelEx, self._kernel(launch.kernel), launch.sets()
         params = KernelParams(launch, sets[0])
         pack, extra = params.pack, self.ffi.cast("void**", params.extra)
         stream, null = self.ffi.cast("void*", launch.stream), self.ffi.NULL
+        config = self.ffi.new("Config*", {"grid": [1, 1, 1], "block": [1, 1, 1], "stream": stream})
 
         def packing(batch: Batch) -> None:
             for values in batch:
                 pack(*values)
-                if status := submit(kernel, 1, 1, 1, 1, 1, 1, 0, stream, null, extra):
+                if status := submit(config, kernel, null, extra):
                     check(status)
 
         def pre_packed(batch: Batch) -> None:
             for _ in batch:
-                if status := submit(kernel, 1, 1, 1, 1, 1, 1, 0, stream, null, extra):
+                if status := submit(config, kernel, null, extra):
                     check(status)
 
         loop = packing if launch.needs_packing else pre_packed

@@ -26,6 +26,8 @@ extern "C" {
 __global__ void empty() {}
 __global__ void pointers_1(int* first) { *first = 1; }
 __global__ void pointers_16(int* first MORE_15(int*, x)) { *first = 1; }
+// The paths that nvcc builds for every architecture leave the large kernels out.
+#ifndef LAUNCHBENCH_SMALL_KERNELS
 __global__ void pointers_256(int* first MORE_255(int*, x)) { *first = 1; }
 __global__ void pointers_512(int* first MORE_511(int*)) { *first = 1; }
 __global__ void bools_512(bool first MORE_511(bool)) {}
@@ -36,6 +38,7 @@ __global__ void longlongs_512(long long first MORE_511(long long)) {}
 __global__ void struct_2048(Struct2048 value) {}
 #if __CUDA_ARCH__ >= 700
 __global__ void struct_32000(Struct32000 value) {}
+#endif
 #endif
 // The address comes as an integer, which every path can pass, whatever its kind of buffer.
 __global__ void signal_host(long long flag) { *reinterpret_cast<volatile int*>(flag) = 1; }

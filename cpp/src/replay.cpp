@@ -3,6 +3,7 @@
 // of one graph run one after another.
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <memory>
 #include <numeric>
 #include <unordered_map>
@@ -18,13 +19,9 @@ constexpr std::uint64_t plain_calls_first = 8;
 /// A thread's. It is enough for the kernels of a large model's step.
 constexpr std::size_t most_graphs = 256;
 
-// A thread pays for its graphs with credit that its launches earn, so that shapes which come and go cannot
-// make it much slower than plain launches. Making and destroying a graph takes about 40 us. That is 1% of
-// 1,024 plain launches, or half of what 64 replays save.
-constexpr int graph_price = 1024;
-constexpr int plain_launch_earns = 1;
-constexpr int replay_earns = 16;
-constexpr int most_credit = 128 * graph_price;
+/// Making and destroying a graph takes about 40 us. One in this time, after a first `most_graphs` at once,
+/// keeps shapes that come and go from taking more than 2% of a thread's time.
+constexpr std::chrono::milliseconds time_for_a_graph{2};
 
 /// All that a launch's graph depends on.
 struct ReplayKey {
@@ -96,18 +93,14 @@ class ThreadReplays {
   const detail::ReplayGraph* graph_for(const ReplayKey& key, const Make& make) {
     auto found = graphs_.find(key);
     if (found == graphs_.end()) [[unlikely]] {
-      earn(plain_launch_earns);
-      if (recent_.count(key.hash) || credit_ < graph_price) return nullptr;
-      credit_ -= graph_price;
+      if (recent_.count(key.hash) || !may_make_graph()) return nullptr;
       if (graphs_.size() == most_graphs) evict_oldest();
       found = graphs_.try_emplace(key).first;
       found->second.graph = make();
     }
     Entry& entry = found->second;
     entry.last_use = ++uses_;
-    if (entry.graph.executable == nullptr) return nullptr;
-    earn(replay_earns);
-    return &entry.graph;
+    return entry.graph.executable == nullptr ? nullptr : &entry.graph;
   }
 
  private:
@@ -116,7 +109,13 @@ class ThreadReplays {
     std::uint64_t last_use = 0;
   };
 
-  void earn(int credit) { credit_ = std::min(credit_ + credit, most_credit); }
+  /// A token bucket, which `paid_until_` stands for.
+  bool may_make_graph() {
+    const auto now = std::chrono::steady_clock::now();
+    if (paid_until_ - now >= static_cast<int>(most_graphs) * time_for_a_graph) return false;
+    paid_until_ = std::max(paid_until_, now) + time_for_a_graph;
+    return true;
+  }
 
   void evict_oldest() {
     const auto oldest = std::min_element(graphs_.begin(), graphs_.end(), [](const auto& a, const auto& b) {
@@ -128,7 +127,7 @@ class ThreadReplays {
 
   std::unordered_map<ReplayKey, Entry, HashOfKey> graphs_;
   std::uint64_t uses_ = 0;
-  int credit_ = most_credit;
+  std::chrono::steady_clock::time_point paid_until_;
   RecentLaunches recent_;
 };
 

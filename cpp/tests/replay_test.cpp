@@ -27,7 +27,7 @@ class Replay : public CuliteTest {
   static long calls(const char* function) { return NULL_DRIVER(nullDriverCalls)(function); }
   static long graphs_made() { return calls("cuGraphInstantiateWithFlags"); }
 
-  /// A thread's graphs and credit outlast a test, so one that counts them runs in a thread of its own.
+  /// A thread's graphs outlast a test, so one that counts them runs in a thread of its own.
   template <class Body>
   static void in_new_thread(const Body& body) {
     std::thread(body).join();
@@ -117,11 +117,12 @@ TEST_F(Replay, AHundredShapesInTurnAllKeepTheirGraphs) {
 
 TEST_F(Replay, ShapesThatEndJustAsTheyGetAGraphSoonGetFew) {
   NEEDS_NULL_DRIVER();
-  constexpr int launches = 45'000;
+  const auto start = std::chrono::steady_clock::now();
   in_new_thread([nothing = load_nothing()] {
-    for (int i = 0; i < launches; ++i) nothing({.grid = 1 + i / 9});
+    for (int i = 0; i < 45'000; ++i) nothing({.grid = 1 + i / 9});
   });
-  EXPECT_LE(graphs_made(), 128 + launches / 900);
+  // However long that took.
+  EXPECT_LE(graphs_made(), 257 + (std::chrono::steady_clock::now() - start) / std::chrono::milliseconds(2));
 }
 
 TEST_F(Replay, EvictionKeepsTheGraphsFewAndNeverWaits) {
@@ -136,7 +137,11 @@ TEST_F(Replay, EvictionKeepsTheGraphsFewAndNeverWaits) {
     for (int i = 0; i < 10; ++i) mix({.stream = held}, x, x, 0);
     Gate gate{held};
     mix({.stream = held}, x, x, 7);
-    for (int i = 0; i < 300 * 80; ++i) nothing({.grid = 1 + i / 80, .stream = other});
+    for (int i = 0; i < 300 * 9; ++i) {
+      // Beyond the first graphs, a thread makes one only every 2 ms.
+      if (i % 9 == 0 && i / 9 > 200) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+      nothing({.grid = 1 + i / 9, .stream = other});
+    }
     if (on_null_driver()) {
       EXPECT_EQ(graphs_made(), 301);
       EXPECT_EQ(graphs_made() - calls("cuGraphExecDestroy"), 256);

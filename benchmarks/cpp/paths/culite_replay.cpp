@@ -9,7 +9,7 @@ LAUNCHBENCH_PATH(path) {
   path.lacks = {"stream.*", "graph.*"};
   path.replays = true;
   path.order = 50;
-  path.colour = {0x5aa2e8, 0x9cc7fb};
+  path.colour = {0x005dbc, 0x3e88f5};
   path.marker = '>';
   culite_launches::add_to(path, true);
   // For the round trip.

@@ -48,7 +48,7 @@ LAUNCHBENCH_PATH(path) {
   path.lacks = {"stream.*", "graph.*", "everyday.saxpy_other_stream"};
   path.replays = true;
   path.order = 40;
-  path.colour = {0x70767e, 0xb9c2cc};
+  path.colour = {0x2b3139, 0xe6eaf0};
   path.marker = '>';
   for_each_launch_case([&path]<class Launch>(Launch launch) {
     if (launch.attribute == Attribute::none)

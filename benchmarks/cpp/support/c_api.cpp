@@ -1,10 +1,13 @@
 // The baseline as a worker sees it through ctypes. A function that fails returns -1, or -2 for
 // what is unsupported, and leaves its message for lb_error.
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <exception>
 #include <stdexcept>
 #include <string>
 
+#include "culite/compile.hpp"
 #include "culite/libraries.hpp"
 #include "support/known_paths.hpp"
 #include "support/raw_driver.hpp"
@@ -40,6 +43,15 @@ using Sink = void (*)(const char* name, const void* bytes, std::size_t size);
 
 void send(const std::map<std::string, std::string>& items, Sink sink) {
   for (const auto& [name, value] : items) sink(name.c_str(), value.data(), value.size());
+}
+
+/// For an operation in another language, which returns a negative number if it fails.
+auto checked(std::int64_t (*run)(std::size_t)) {
+  return [run](std::size_t times) {
+    const std::int64_t result = run(times);
+    if (result < 0) throw std::runtime_error("the operation failed");
+    return static_cast<std::uint64_t>(result);
+  };
 }
 
 }  // namespace
@@ -104,16 +116,11 @@ LB_API std::int64_t lb_arguments(const char* name, Sink sink) {
   });
 }
 
-/// Checks the effect of an operation in another language. `run` returns a negative number if it fails.
+/// Checks the effect of an operation in another language.
 LB_API std::int64_t lb_verify(const char* name, std::int64_t (*run)(std::size_t), const CUdeviceptr* pointers,
                               std::size_t count, std::size_t own_kernel) {
-  const auto checked_run = [run](std::size_t times) {
-    const std::int64_t result = run(times);
-    if (result < 0) throw std::runtime_error("the operation failed");
-    return static_cast<std::uint64_t>(result);
-  };
   return attempt(
-      [&] { verify(find_case(name), {checked_run, {pointers, pointers + count}, own_kernel != 0}); });
+      [&] { verify(find_case(name), {checked(run), {pointers, pointers + count}, own_kernel != 0}); });
 }
 
 /// Returns what lb_time, lb_run and lb_destroy take. A null path gives the empty loop.
@@ -180,6 +187,33 @@ LB_API std::int64_t lb_time_startup(const char* path, const char* cache_folder, 
 
 /// Calls the entry point of a path's library, lb_add_NAME.
 LB_API std::int64_t lb_add_path(void (*add)()) { return attempt(add); }
+
+/// Adds a plug-in's path, and sends the names of its cases. Functions are bound at their first call, since a
+/// library may mention some that the null driver lacks.
+LB_API std::int64_t lb_add_plugin(const char* file, const char* path, Sink sink) {
+  return attempt([&] {
+    void* const library = dlopen(file, RTLD_LAZY);
+    if (library == nullptr) throw std::runtime_error(dlerror());
+    const auto add = reinterpret_cast<void (*)()>(dlsym(library, "lb_add_plugin_path"));
+    if (add == nullptr) throw std::runtime_error("the plug-in has no LAUNCHBENCH_PATH");
+    add();
+    for (const Case& which : cases()) {
+      if (has_case(find_path(path), which)) sink(which.name.c_str(), "", 0);
+    }
+  });
+}
+
+LB_API std::int64_t lb_compile(const char* source, Sink sink) {
+  return attempt([&] {
+    const auto image = culite::compile_image(source, {.architecture = architecture()});
+    send({{"cubin", image.code}, {"ptx", image.ptx}}, sink);
+  });
+}
+
+/// As lb_prepare, for the driver making the launches that `run` makes.
+LB_API std::int64_t lb_prepare_same_launch(std::int64_t (*run)(std::size_t)) {
+  return attempt([&] { return as_integer(new Prepared{Timing::batch, {same_launch({checked(run)})}}); });
+}
 
 LB_API std::int64_t lb_path_versions(const char* path, Sink sink) {
   return attempt([&] {

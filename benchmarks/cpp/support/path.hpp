@@ -25,6 +25,8 @@ enum class Need : std::uint8_t {
   cudart,
   /// It is linked with culite.
   culite,
+  /// It is built only where the headers of CCCL 3.2 or later are found.
+  cccl,
 };
 
 /// As 0xRRGGBB, on a light page and on a dark one.

@@ -60,4 +60,8 @@ LAUNCHBENCH_EXPORT Prepared prepare(const Case& which, const std::string& path);
 /// The same with no work in it, whose time is that of the loops and the timer.
 LAUNCHBENCH_EXPORT Prepared prepare_empty(const Case& which);
 
+/// The driver's own launches of the kernel that each run of `operation` launches, with the same grid, block
+/// and arguments. What those point to must outlive the result.
+Operation same_launch(const Operation& operation);
+
 }  // namespace launchbench

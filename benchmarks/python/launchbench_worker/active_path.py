@@ -3,22 +3,24 @@
 import importlib.metadata
 import importlib.util
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
 from typing import Any
 
 from launchbench_worker import timers
 from launchbench_worker.arguments import LaunchArguments
-from launchbench_worker.array_libraries import import_array_library, on_shared_stream
-from launchbench_worker.baseline import Baseline, BaselineError, Unsupported
+from launchbench_worker.array_libraries import on_shared_stream
+from launchbench_worker.baseline import Baseline, BaselineError, NotOnPath, Unsupported
 from launchbench_worker.binding import Binding, Operation, Result
-from launchbench_worker.catalogue import SYNCHRONIZE, Case
+from launchbench_worker.catalogue import OWN_LAUNCH, SYNCHRONIZE, Case
 from launchbench_worker.everyday import CallArguments
 from launchbench_worker.native_path import NativePath
 from launchbench_worker.plugins import Suite
-from launchbench_worker.protocol import DRIVER
+from launchbench_worker.protocol import DRIVER, NATIVE_LOOP
 
 NO_RUNTIME = "it needs the CUDA runtime, which does not start on the null driver"
+_ANY_BATCH_CASE = "launch.launch_empty_kernel"
 NO_GPU = "it needs a GPU"
 
 
@@ -29,10 +31,10 @@ def require_installed(kind: type[Binding]) -> None:
     raise Unsupported(f"{kind.distribution or kind.module} is not installed")
 
 
-def add_native_path(path: NativePath, baseline: Baseline, null_driver: bool) -> None:
+def add_native_path(path: NativePath, baseline: Baseline, null_driver: bool) -> Collection[str]:
     if null_driver and (path.needs_runtime or path.needs_gpu):
         raise Unsupported(NO_RUNTIME if path.needs_runtime else NO_GPU)
-    baseline.add_native_path(path)
+    return baseline.add_native_path(path)
 
 
 def versions_of(kind: type[Binding]) -> dict[str, str]:
@@ -80,6 +82,7 @@ class ActivePath:
         self.chooses_by_timing = True
         """Among a path's spellings. A count must not depend on a timing, and takes the first."""
         self._native_versions: dict[str, str] = {}
+        self._native_cases: Collection[str] = ()
         if kind := suite.bindings.get(path):
             require_installed(kind)
             if kind.needs_runtime and baseline.is_null:
@@ -87,12 +90,16 @@ class ActivePath:
             self.binding = kind(baseline)
         else:
             native = suite.native_paths[path]
-            add_native_path(native, baseline, baseline.is_null)
+            self._native_cases = add_native_path(native, baseline, baseline.is_null)
             self._native_versions = baseline.versions_of(native)
 
     @property
     def versions(self) -> dict[str, str]:
-        return versions_of(type(self.binding)) if self.binding else self._native_versions
+        return (
+            self.binding.versions() | versions_of(type(self.binding))
+            if self.binding
+            else self._native_versions
+        )
 
     def get_ready(self, case: Case) -> bool:
         """Import or compile what the case needs, while other workers start too. Return whether it did."""
@@ -103,16 +110,15 @@ class ActivePath:
         if self.binding is None or (case.launch is None and case.arrays is None) or case.like:
             return False
         with suppress(Exception):  # It fails again when its turn comes, and is reported then.
-            if case.arrays:
-                import_array_library(case.arrays, self.baseline)
-            if self.binding.own_kernels:
-                self.operations(case)
+            self.around(case, partial(self.operations, case) if self.binding.own_kernels else list)
         return case.arrays is not None or self.binding.own_kernels
 
     def around(self, case: Case, work: Callable[[], Result]) -> Result:
         if self.binding is None:
+            if case.name not in self._native_cases:
+                raise NotOnPath("the path does not have this case")
             return work()
-        with on_shared_stream(case.arrays, self.baseline):
+        with on_shared_stream(self.binding.call_arrays if case.call else case.arrays, self.baseline):
             return self.binding.around(case, work)
 
     def _make(self, case: Case, thread: int = 0) -> Operation:
@@ -134,14 +140,32 @@ class ActivePath:
             last = _run_watched(operation, count)
             return 0 if last is None else operation.result(last)
 
-        if case.name in self.suite.added:
+        if case.name in self.suite.added or (case.call and operation.check):
             last = _run_watched(operation, 2)
             self.baseline.drain()
             if operation.check and not operation.check(last):
-                raise BaselineError("wrong effect: the case's own check failed")
+                raise BaselineError(
+                    f"wrong effect: the case's own check failed on the result {repr(last)[:200]}"
+                )
         else:
             own_kernel = self.binding is not None and self.binding.own_kernels
             self.baseline.verify(case.name, run, operation.pointers, own_kernel)
+
+    def prepare_baselines(
+        self, case: Case, operations: Sequence[Operation], cleanup: ExitStack
+    ) -> dict[str, int]:
+        """For a case with a launch of its own, return the driver's loops, by the names of their samples."""
+        if case.baseline != OWN_LAUNCH:
+            return {}
+
+        def run(count: int) -> int:
+            _run_watched(operations[0], count)
+            return 0
+
+        return {
+            DRIVER: self.baseline.prepare_same_launch(run, cleanup),
+            NATIVE_LOOP: self.baseline.prepare(_ANY_BATCH_CASE, None, cleanup),
+        }
 
     def operations(self, case: Case) -> list[Operation]:
         """Set up a Python path's case, an operation for each thread, and check its effect."""

@@ -95,6 +95,17 @@ class Arrays:
         self.pointers = [address(array) for arrays in sets for array in arrays]
 
 
+class Extra:
+    """The `extra` array of a launch whose arguments are the first `size` bytes of `buffer`."""
+
+    def __init__(self, buffer: "ctypes.Array[ctypes.c_char]", size: int) -> None:
+        self.buffer = buffer
+        self._size = ctypes.c_size_t(size)
+        # CU_LAUNCH_PARAM_BUFFER_POINTER, CU_LAUNCH_PARAM_BUFFER_SIZE and CU_LAUNCH_PARAM_END.
+        self._array = (ctypes.c_void_p * 5)(1, ctypes.addressof(buffer), 2, ctypes.addressof(self._size), 0)
+        self.address = ctypes.addressof(self._array)
+
+
 class KernelParams:
     """One reusable buffer of arguments, for a binding that packs none itself.
 
@@ -108,10 +119,8 @@ class KernelParams:
         start, stride = ctypes.addressof(self.buffer), ctypes.sizeof(launch.ctype)
         self.array = (ctypes.c_void_p * launch.count)(*range(start, start + launch.count * stride, stride))
         self.address = ctypes.addressof(self.array) if launch.count else 0
-        # CU_LAUNCH_PARAM_BUFFER_POINTER, CU_LAUNCH_PARAM_BUFFER_SIZE and CU_LAUNCH_PARAM_END.
-        self._size = ctypes.c_size_t(launch.layout.size)
-        self._extra = (ctypes.c_void_p * 5)(1, start, 2, ctypes.addressof(self._size), 0)
-        self.extra = ctypes.addressof(self._extra) if launch.count else 0
+        self._extra = Extra(self.buffer, launch.layout.size)
+        self.extra = self._extra.address if launch.count else 0
 
     def for_pack(self, sets: Sequence[Values]) -> list[Values]:
         """Return each set as the whole argument tuple of `pack`, so that the loop builds none."""

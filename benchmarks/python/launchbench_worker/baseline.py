@@ -3,14 +3,14 @@
 import ctypes
 import os
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from launchbench_worker.native_path import NativePath
-from launchbench_worker.protocol import Job
+from launchbench_worker.protocol import Job, ReasonCode
 
 _Sink = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_void_p, ctypes.c_size_t)
 _Run = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_size_t)
@@ -27,11 +27,44 @@ class BaselineError(RuntimeError):
 class Unsupported(Exception):
     """Raised for a case that a path cannot express here. The row is skipped with the message."""
 
+    code = ReasonCode.UNSUPPORTED
+
+
+class NotOnPath(Unsupported):
+    """A C++ plug-in names the case, and then leaves it out."""
+
+    code = ReasonCode.NOT_ON_PATH
+
+
+@contextmanager
+def _for_cpp(run: Callable[[int], int]) -> Iterator[object]:
+    """Give `run` as a C function. What it raises is raised on leaving, as it cannot cross the C++ frames."""
+    raised: list[BaseException] = []
+
+    def guarded(count: int) -> int:
+        try:
+            return run(count)
+        except BaseException as error:
+            raised.append(error)
+            return -1
+
+    try:
+        yield _Run(guarded)
+    finally:
+        if raised:
+            raise raised[0]
+
 
 class Baseline:
     def __init__(
-        self, native_dir: Path, scratch_dir: Path, own_dir: Path | None = None, packages: Sequence[str] = ()
+        self,
+        native_dir: Path,
+        scratch_dir: Path,
+        own_dir: Path | None = None,
+        packages: Sequence[str] = (),
+        libraries: Mapping[str, str] | None = None,
     ) -> None:
+        self._plugin_libraries = libraries or {}
         self._paths_dir = own_dir or native_dir
         self._scratch_dir = scratch_dir
         self._library = ctypes.CDLL(str(native_dir / "liblaunchbench_baseline.so"))
@@ -44,7 +77,7 @@ class Baseline:
     @classmethod
     def of(cls, job: Job) -> Self:
         own_dir = Path(job.own_dir) if job.own_dir else None
-        return cls(Path(job.native_dir), Path(job.scratch_dir), own_dir, job.package_dirs)
+        return cls(Path(job.native_dir), Path(job.scratch_dir), own_dir, job.package_dirs, job.libraries)
 
     def check(self, result: int) -> int:
         if result < 0:
@@ -127,15 +160,35 @@ class Baseline:
         """Return device memory that lasts as long as the process."""
         return self._call("lb_allocate", size)
 
-    def add_native_path(self, path: NativePath) -> None:
-        """Starts no CUDA."""
+    def compile(self, source: str) -> tuple[bytes, str]:
+        """Return the cubin and the PTX of CUDA C++ source, for the device in use."""
+        made = self._collect("lb_compile", source.encode())
+        return made["cubin"], made["ptx"].decode()
+
+    def _add_plugin(self, path: NativePath) -> Collection[str]:
+        if path.name not in self._plugin_libraries:
+            raise Unsupported("a C++ plug-in fits only the driver loops of the installed launchbench")
+        cases = self._collect(
+            "lb_add_plugin", os.fsencode(self._plugin_libraries[path.name]), path.name.encode()
+        )
+        if unnamed := sorted(cases.keys() - path.cases):
+            raise BaselineError(
+                f'the plug-in adds {unnamed[0]}, so its source must have "{unnamed[0]}" in full'
+            )
+        return cases
+
+    def add_native_path(self, path: NativePath) -> Collection[str]:
+        """Return its cases. Starts no CUDA."""
+        if path.source:
+            return self._add_plugin(path)
         if path.is_baseline:
-            return
+            return path.cases
         file = self._paths_dir / f"liblaunchbench_{path.identifier}.so"
         if not file.exists():
             cause = f": {path.unavailable}" if path.unavailable else ""
             raise Unsupported(f"this build has no {path.name} path{cause}")
         self._call("lb_add_path", ctypes.CDLL(str(file))[f"lb_add_{path.identifier}"])
+        return path.cases
 
     def versions_of(self, path: NativePath) -> dict[str, str]:
         """Return those of the libraries that an added path uses."""
@@ -154,21 +207,16 @@ class Baseline:
         self, case: str, run: Callable[[int], int], pointers: Sequence[int], own_kernel: bool = False
     ) -> None:
         """Check the effect of `run(count)` with the code that checks the native paths."""
-        raised: list[BaseException] = []
-
-        def guarded(count: int) -> int:
-            try:
-                return run(count)
-            except BaseException as error:  # An exception cannot cross the C++ frames.
-                raised.append(error)
-                return -1
-
         array = (ctypes.c_uint64 * len(pointers))(*pointers)
-        try:
-            self._call("lb_verify", case.encode(), _Run(guarded), array, len(pointers), own_kernel)
-        finally:
-            if raised:
-                raise raised[0]
+        with _for_cpp(run) as function:
+            self._call("lb_verify", case.encode(), function, array, len(pointers), own_kernel)
+
+    def prepare_same_launch(self, run: Callable[[int], int], cleanup: ExitStack) -> int:
+        """Set the driver up to make the launches that `run(count)` makes."""
+        with _for_cpp(run) as function:
+            prepared = self._call("lb_prepare_same_launch", function)
+        cleanup.callback(self._call, "lb_destroy", prepared)
+        return prepared
 
     def prepare(self, case: str, path: str | None, cleanup: ExitStack) -> int:
         """Set up and verify a native path, or the empty loop for no path."""

@@ -36,13 +36,15 @@ class Operation:
     result: Callable[[Any], int] = int
     """Turns what the loop returns into the number that the check needs, outside the timer."""
     check: Callable[[Any], bool] | None = None
-    """For a plug-in's own case: whether the loop, which returned this, had its effect."""
+    """Whether the loop, which returned this, had its effect. For a plug-in's case, or a path's own memory."""
     note: Note = None
     """How it differs from the baseline in a way that counting its driver calls would not show."""
     choose: "Callable[[], Operation] | None" = None
     """Set by `fastest`: times this spelling and its rivals, and returns the best."""
     while_checked: Callable[[], AbstractContextManager[object]] = nullcontext
     """Gives what surrounds the check of its effect, for a loop that a capture of the stream would refuse."""
+    finish: Callable[[], object] | None = None
+    """Waits for its work, outside the timer, where that is not on the shared stream."""
     statement: str | None = None
     """The code that is timed, for the row to show."""
 
@@ -85,8 +87,14 @@ class Binding:
     """How its launches with arguments differ from the baseline's, beyond which functions they call."""
     lacks: ClassVar[tuple[str, ...]] = ()
     """Patterns of the cases that it cannot express although it has their method."""
+    argument_types: ClassVar[tuple[str, ...] | None] = None
+    """The values of `LaunchArguments.type` that its launches take, if not all."""
     own_kernels: ClassVar[bool] = False
     """Whether it compiles the kernels from its own language. It should keep them, by name."""
+    call_arrays: ClassVar[str | None] = "torch"
+    """The library whose arrays its everyday calls take: torch, cupy, or None for its own."""
+    compiled_part: ClassVar[str | None] = None
+    """For a path with a library of its own in launchbench's build, that library's name."""
     replays: ClassVar[bool] = False
     """Whether it launches by updating a graph, so that it is also paired with `driver-replay`."""
     needs_runtime: ClassVar[bool] = False
@@ -104,6 +112,10 @@ class Binding:
     def __init__(self, baseline: Baseline) -> None:
         self.baseline = baseline
 
+    def versions(self) -> dict[str, str]:
+        """Return those of further libraries that a run is to record, by name."""
+        return {}
+
     def around(self, case: Case, work: Callable[[], Result]) -> Result:
         """Do all the work on a case. A binding that is faster inside some scope enters it here."""
         return work()
@@ -120,6 +132,9 @@ class Binding:
     @classmethod
     def expresses(cls, case: Case) -> bool:
         if any(fnmatchcase(case.name, pattern) for pattern in cls.lacks):
+            return False
+        takes = cls.argument_types
+        if takes is not None and case.launch and case.launch.count and case.launch.type not in takes:
             return False
         if not case.is_startup:
             return hasattr(cls, case.method) and (not case.synchronize or hasattr(cls, "stream_synchronize"))

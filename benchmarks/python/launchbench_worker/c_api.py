@@ -1,14 +1,17 @@
 """The cases that read alike in every binding that mirrors the driver's C API."""
 
+import ctypes
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
 from launchbench_worker import c_inputs, inputs
-from launchbench_worker.arguments import KernelParams, LaunchArguments
+from launchbench_worker.arguments import Extra, KernelParams, LaunchArguments
 from launchbench_worker.baseline import Baseline
 from launchbench_worker.binding import Binding, Loop, Operation
 from launchbench_worker.c_inputs import CData
+from launchbench_worker.differences import PACKED_LAUNCH
+from launchbench_worker.everyday import CallArguments
 from launchbench_worker.loops import Cleanup
 from launchbench_worker.packing import packing_launch
 
@@ -19,17 +22,17 @@ class CApiBinding(Binding):
     _null: ClassVar[int | None] = 0
     """A null pointer, or a zero of 64 bits."""
     _instantiate: ClassVar[str] = "cuGraphInstantiateWithFlags"
-    _submit_statement: ClassVar[str]
-    """Calls `submit` with `kernel`, `stream` and, in place of {}, the last two arguments."""
-    _update_statement: ClassVar[str]
-    """Calls `update(executable, node, params)`."""
+    _checked: ClassVar[str] = "{}"
+    """The statement that makes the call which stands for {}, and checks its status."""
 
     def __init__(self, baseline: Baseline, driver: Any) -> None:
         super().__init__(baseline)
         self.driver = driver
         self.data = CData()
         self.stream = self._typed("CUstream", baseline.stream)
-        self.kernels = self._wide(self._made(driver.cuModuleLoadData, baseline.cubin))
+        self.kernels = self._wide(
+            self._made(driver.cuModuleLoadData, self._wide(self.data.place(baseline.cubin)))
+        )
 
     # Arguments, converted before the loop.
 
@@ -182,19 +185,46 @@ class CApiBinding(Binding):
         kernel, stream = self._wide(self._kernel(launch)), self._typed("CUstream", launch.stream)
         return {"submit": self.driver.cuLaunchKernel, "kernel": kernel, "stream": stream}
 
-    def _packed_launch(self, launch: LaunchArguments, names: dict[str, object]) -> Operation:
-        statement = self._submit_statement.format(f"{self._null}, extra")
-        return packing_launch(launch, statement, names, self._wide, through="extra")
+    def _configured_names(self, launch: LaunchArguments) -> dict[str, object]:
+        """With a prepared CUlaunchConfig, a launch converts four arguments in place of eleven."""
+        config = self._typed("CUlaunchConfig", self.data.launch_config(launch.stream, launch.attribute))
+        return {
+            "submit": self.driver.cuLaunchKernelEx,
+            "config": config,
+            "kernel": self._wide(self._kernel(launch)),
+        }
+
+    def _packed_launch(self, launch: LaunchArguments) -> Operation:
+        statement = self._checked.format(f"submit(config, kernel, {self._null}, extra)")
+        return packing_launch(launch, statement, self._configured_names(launch), self._wide, through="extra")
 
     def launch(self, launch: LaunchArguments) -> Operation:
-        return self._packed_launch(launch, self._launch_names(launch))
+        return self._packed_launch(launch)
 
-    launch_arrays = launch
+    launch_arrays = launch_ex = launch
 
-    def launch_ex(self, launch: LaunchArguments) -> Loop:
-        config = self._typed("CUlaunchConfig", self.data.launch_config(launch.stream, launch.attribute or ""))
-        kernel = self._wide(self._kernel(launch))
-        return self._do(self.driver.cuLaunchKernelEx, config, kernel, self._null, self._null)
+    def _call_kernels(self, call: CallArguments) -> list[Any]:
+        find = self.driver.cuModuleGetFunction
+        return [self._wide(self._made(find, self.kernels, self._text(symbol))) for symbol in call.symbols]
+
+    def everyday(self, call: CallArguments) -> Operation:
+        """Such a binding packs no arguments, and `struct` is the usual tool for that."""
+        arrays, extra = (
+            call.addresses(),
+            Extra(ctypes.create_string_buffer(call.layout.size), call.layout.size),
+        )
+        launch = f"cuLaunchKernel(kernel, blocks, 1, 1, threads, 1, 1, 0, stream, {self._null}, extra)"
+        made = call.operation(
+            f"pack_into(buffer, 0, {call.listed(arrays=arrays.passed)})\n{self._checked.format(launch)}",
+            self._call_kernels(call),
+            arrays,
+            pack_into=call.layout.pack_into,
+            buffer=extra.buffer,
+            extra=self._wide(extra.address),
+            cuLaunchKernel=self.driver.cuLaunchKernel,
+            stream=self.stream,
+        )
+        return replace(made, keep=extra, note=PACKED_LAUNCH)
 
     def _graph(self, launch: LaunchArguments, params: int = 0) -> tuple[Any, Any, object]:
         graph = self._capture(launch, params)([None])
@@ -232,5 +262,7 @@ class CApiBinding(Binding):
         def as_node(params: int) -> object:
             return self._typed("CUDA_KERNEL_NODE_PARAMS", self.data.kernel_node(kernel, params))
 
-        made = packing_launch(launch, self._update_statement, names, as_node, through="params")
+        made = packing_launch(
+            launch, self._checked.format("update(executable, node, params)"), names, as_node, through="params"
+        )
         return replace(made, pointers=[*made.pointers, int(executable)], keep=(made.keep, keep))

@@ -53,8 +53,10 @@ class CData:
             for side in (direction[3], direction[0])
         ]
 
-    def launch_config(self, stream: int, attribute: str) -> int:
-        """A CUlaunchConfig with one CUlaunchAttribute."""
+    def launch_config(self, stream: int, attribute: str | None) -> int:
+        """A CUlaunchConfig with one CUlaunchAttribute, or none."""
+        if attribute is None:
+            return self.place(struct.pack("7IPPI0P", *_SHAPE, stream, 0, 0))
         which, value = _ATTRIBUTES[attribute]
         attributes = self.place(struct.pack("i4x64s", which, struct.pack(f"{len(value)}i", *value)))
         return self.place(struct.pack("7IPPI0P", *_SHAPE, stream, attributes, 1))

@@ -22,6 +22,8 @@ Sweep = Literal["arguments", "threads", "graph", "plain"]
 """Cases that differ in one count: of pointers, of threads, or of kernels with or without a graph."""
 
 SYNCHRONIZE = "stream.stream_synchronize"
+OWN_LAUNCH = "own launch"
+"""The `baseline` of a case that launches a kernel of its own. The driver then makes that very launch."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,7 @@ class Case:
     batch: int = 64
     """Operations in one timing."""
     baseline: str | None = None
-    """For a plug-in's case, the catalogue's case whose `driver` loop it is paired with."""
+    """For a plug-in's case, the catalogue's case whose `driver` loop it is paired with, or OWN_LAUNCH."""
     method: str = ""
     """The method that a Python path has if it supports this case. By default, its own name."""
     table: Table = "basic"

@@ -13,9 +13,9 @@ from launchbench_worker import sampler, timers
 from launchbench_worker.active_path import ActivePath
 from launchbench_worker.baseline import Baseline, BaselineError, Unsupported
 from launchbench_worker.binding import Operation
-from launchbench_worker.catalogue import Case
+from launchbench_worker.catalogue import OWN_LAUNCH, Case
 from launchbench_worker.differences import of_note
-from launchbench_worker.protocol import DRIVER, Count, Counted, Failed, ReasonCode
+from launchbench_worker.protocol import DRIVER, Count, Counted, Failed
 
 Tally = Callable[[], Counter[str]]
 """Gives the calls since it was last called."""
@@ -83,7 +83,7 @@ def _cupti_tally(baseline: Baseline) -> Tally:
 def as_operation(active: ActivePath, case: Case, cleanup: ExitStack) -> Operation:
     """Return the path's operation, whatever its language, set up beside `driver`."""
     baseline, name = active.baseline, case.baseline or case.name
-    if DRIVER in case.native_paths:
+    if DRIVER in case.native_paths and name != OWN_LAUNCH:
         baseline.prepare(name, DRIVER, cleanup)
     if active.binding is not None:
         return active.operations(case)[0]
@@ -120,4 +120,4 @@ def count_all(active: ActivePath, command: Count) -> Iterator[Counted | Failed]:
             case = active.suite.cases[name]
             yield active.around(case, partial(_count, active, case, tally))
         except Unsupported as reason:
-            yield Failed(ReasonCode.UNSUPPORTED, str(reason))
+            yield Failed(reason.code, str(reason))

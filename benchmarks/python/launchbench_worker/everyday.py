@@ -1,7 +1,10 @@
 """The arguments of the everyday calls, and their loop."""
 
 import itertools
+import struct
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from launchbench_worker import inputs
@@ -12,14 +15,17 @@ from launchbench_worker.catalogue import Call
 from launchbench_worker.loops import timed
 
 
+@dataclass(frozen=True)
 class CallArrays:
-    """A kind of array: how to make one of `inputs.CALL_ELEMENTS` floats, and how to read its address."""
+    """A kind of array."""
 
-    def __init__(self, make: Callable[[], Any], address: Callable[[Any], int], argument: str) -> None:
-        self.make = make
-        self.address = address
-        self.argument = argument
-        """What the row calls it."""
+    make: Callable[[], Any]
+    """Returns one of `inputs.CALL_ELEMENTS` floats."""
+    address: Callable[[Any], int]
+    argument: str
+    """What the row calls it."""
+    passed: str = "{}"
+    """How a statement passes the array whose name stands for {}."""
 
 
 class CallArguments:
@@ -34,6 +40,8 @@ class CallArguments:
         """With `floats` and `arrays`, the names that a statement knows the arguments by."""
         self.modules = call.modules
         """How many times the kernels are to be loaded."""
+        self.layout = struct.Struct("f" * call.floats + "N" * call.arrays + "i" * call.ints)
+        """Packs the arguments as the driver takes them."""
         self._call = call
         self._baseline = baseline
 
@@ -49,12 +57,32 @@ class CallArguments:
             lambda: torch.zeros(inputs.CALL_ELEMENTS, device="cuda"), torch.Tensor.data_ptr, "tensor"
         )
 
+    def addresses(self) -> CallArrays:
+        """For a path that takes only addresses: tensors, but plain addresses on the null driver."""
+        if self._baseline.is_null:
+            return CallArrays(partial(self._baseline.allocate, 4 * inputs.CALL_ELEMENTS), int, "address")
+        return replace(self.tensors(), argument="address of a tensor", passed="{}.data_ptr()")
+
+    def sum_at(self, index: str, variant: int) -> str:
+        """Return what the kernel adds to `y`, as an expression. `index` is a pattern that reads an array."""
+        arrays = " + ".join(index.format(name) for name in self.arrays[:-1])
+        return " + ".join(
+            [f"a * ({arrays})", *self.floats[1:], *self.ints[1:], *([str(variant)] if variant else [])]
+        )
+
     def operation(
-        self, statement: str, kernels: Sequence[Any], arrays: CallArrays, /, **names: object
+        self,
+        statement: str,
+        kernels: Sequence[Any],
+        arrays: CallArrays,
+        result: str = "None",
+        /,
+        **names: object,
     ) -> Operation:
         """Return the operation that runs `statement` with `kernels`, and two sets of arguments, in turn.
 
-        The statement may use `kernel`, `blocks`, `threads`, the arguments and `names`.
+        The statement may use `kernel`, `blocks`, `threads`, the arguments and `names`. The loop returns
+        `result`.
         """
         memory = [[arrays.make() for _ in self.arrays] for _ in inputs.CALL_SETS]
         sets = [
@@ -69,7 +97,7 @@ class CallArguments:
             names["grids"] = itertools.cycle(range(inputs.CALL_BLOCKS, inputs.CALL_BLOCKS + self._call.grids))
             setting += "blocks = next(grids)\n"
         return Operation(
-            timed(setting + statement, threads=inputs.CALL_THREADS, **names),
+            timed(setting + statement, result, threads=inputs.CALL_THREADS, **names),
             entries,
             [arrays.address(array) for own in memory for array in own],
             argument=arrays.argument,

@@ -19,7 +19,7 @@ from launchbench_worker.binding import Operation
 from launchbench_worker.catalogue import Case
 from launchbench_worker.differences import of_note
 from launchbench_worker.measure import argument_of, native_paths
-from launchbench_worker.protocol import PYTHON_LOOP, Failed, Measured, Profile, ReasonCode
+from launchbench_worker.protocol import PYTHON_LOOP, Failed, Measured, Profile
 
 MARK = "lb_marked"
 DUMP = "callgrind.%p"
@@ -83,6 +83,8 @@ class Profiler:
                 all_runs[name] = partial(baseline.run_marked, prepared)
             if active.binding is not None:
                 operations = active.operations(case)
+                for name, prepared in active.prepare_baselines(case, operations, cleanup).items():
+                    all_runs[name] = partial(baseline.run_marked, prepared)
                 all_runs[active.path] = partial(_run_marked, operations[0], baseline.mark)
                 all_runs[PYTHON_LOOP] = partial(_run_marked, Operation(timers.empty_loop), baseline.mark)
             # Threads that checking the effect has woken must be done, as callgrind counts them too.
@@ -101,4 +103,4 @@ class Profiler:
                 case = self._active.suite.cases[name]
                 yield self._active.around(case, partial(self.profile, case))
             except Unsupported as reason:
-                yield Failed(ReasonCode.UNSUPPORTED, str(reason))
+                yield Failed(reason.code, str(reason))

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from launchbench_worker import counting, plugins, startup
+from launchbench_worker import counting, plugins, startup, tracebacks
 from launchbench_worker.active_path import ActivePath
 from launchbench_worker.baseline import Baseline, BaselineError, Unsupported
 from launchbench_worker.instructions import Profiler
@@ -103,11 +103,13 @@ def _events(job: Job, import_time: int, commands: Iterable[bytes]) -> Iterator[E
         else:
             yield from _serve(job, job.path, commands)
     except Unsupported as reason:
-        yield Failed(ReasonCode.UNSUPPORTED, str(reason))
+        yield Failed(reason.code, str(reason))
     except BaselineError as error:
         yield Failed(ReasonCode.FAILED, str(error))
     except Exception as error:  # CUDA may be unusable now, so the harness goes on in a new process.
-        yield Failed(ReasonCode.FAILED, f"{type(error).__name__}: {error}")
+        yield Failed(
+            ReasonCode.FAILED, (tracebacks.with_frames if job.plugins else tracebacks.describe)(error)
+        )
 
 
 def main(job_file: Path, import_time: int) -> None:

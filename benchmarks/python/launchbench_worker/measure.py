@@ -14,7 +14,7 @@ from launchbench_worker import sampler, timers, yardsticks
 from launchbench_worker.active_path import ActivePath
 from launchbench_worker.baseline import Baseline, Timer, Unsupported
 from launchbench_worker.binding import Binding, Operation
-from launchbench_worker.catalogue import Case
+from launchbench_worker.catalogue import OWN_LAUNCH, Case
 from launchbench_worker.differences import of_note
 from launchbench_worker.protocol import (
     BASELINES,
@@ -27,7 +27,6 @@ from launchbench_worker.protocol import (
     Failed,
     Measure,
     Measured,
-    ReasonCode,
     Sampling,
 )
 
@@ -77,7 +76,7 @@ def native_paths(active: ActivePath, case: Case) -> dict[str, str | None]:
 
     `driver` comes first, as it knows what the device lacks. None is the empty loop.
     """
-    if DRIVER not in case.native_paths:
+    if DRIVER not in case.native_paths or case.baseline == OWN_LAUNCH:
         return {}
     paths: dict[str, str | None] = {DRIVER: DRIVER, NATIVE_LOOP: None}
     if PACKED in case.native_paths:
@@ -115,7 +114,7 @@ class Measurer:
             try:
                 yield self._active.around(case, partial(self.measure, case, deadline))
             except Unsupported as reason:
-                yield Failed(ReasonCode.UNSUPPORTED, str(reason))
+                yield Failed(reason.code, str(reason))
 
     def _sampling_of(self, case: Case) -> Sampling:
         if not case.shows_tail:
@@ -149,6 +148,8 @@ class Measurer:
             }
             if active.binding is not None:
                 operations = active.operations(case)
+                for name, prepared in active.prepare_baselines(case, operations, cleanup).items():
+                    all_timers[name] = baseline.timer(prepared, case.batch)
                 batch, loop = _own_batch(case, operations[0], baseline), PYTHON_LOOP
                 all_timers[active.path] = python_timer(case, operations, batch, baseline)
                 all_timers[PYTHON_LOOP] = _empty_timer(case, batch, baseline)

@@ -27,6 +27,8 @@ class NativePath:
     cache_variable: str | None
     chart_colour: tuple[str, str] | None
     chart_marker: str | None
+    source: Path | None = None
+    """The file of a plug-in's path."""
 
     @property
     def identifier(self) -> str:

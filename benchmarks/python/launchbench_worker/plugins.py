@@ -12,9 +12,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import ModuleType
 
-from launchbench_worker import catalogue, native_path, paths
+from launchbench_worker import catalogue, cpp_plugins, native_path, paths, tracebacks
 from launchbench_worker.binding import Binding
-from launchbench_worker.catalogue import Case
+from launchbench_worker.catalogue import OWN_LAUNCH, Case
 from launchbench_worker.native_path import NativePath
 from launchbench_worker.protocol import DRIVER, NOT_PATHS
 
@@ -90,6 +90,11 @@ def _add_binding(suite: Suite, kind: type[Binding]) -> None:
     if not _PATH_NAME.fullmatch(kind.name):
         raise PluginError(f"the path name {kind.name!r} must be letters, digits and . _ + -")
     _check_style(kind)
+    known = {case.launch.type for case in suite.cases.values() if case.launch}
+    if unknown := sorted(set(kind.argument_types or ()) - known):
+        raise PluginError(
+            f"the argument_types of {kind.name} have {unknown[0]!r}, not one of {', '.join(sorted(known))}"
+        )
     old = suite.bindings.get(kind.name)
     if kind.name in (*suite.native_paths, *NOT_PATHS) or (old and not issubclass(kind, old)):
         raise PluginError(f"there is already a path named {kind.name}")
@@ -118,7 +123,9 @@ def _add_case(suite: Suite, case: object) -> None:
         raise PluginError(f"the batch of {case.name} must be a whole number of 1 or more")
     if not any(kind.expresses(case) for kind in suite.bindings.values()):
         raise PluginError(f"no path has the method {case.method}, which {case.name} needs")
-    if case.baseline is not None:
+    if case.baseline == OWN_LAUNCH:
+        case = replace(case, native_paths=(DRIVER,))
+    elif case.baseline is not None:
         paired = suite.cases.get(case.baseline)
         if (
             paired is None
@@ -135,11 +142,35 @@ def _add_case(suite: Suite, case: object) -> None:
     suite.added.add(case.name)
 
 
+def _add_cpp_path(suite: Suite, file: Path) -> None:
+    driver = suite.native_paths[DRIVER]
+    try:
+        path = cpp_plugins.describe(
+            file, {name: suite.cases[name] for name in driver.cases & suite.cases.keys()}
+        )
+    except OSError as error:
+        raise PluginError(error.strerror) from error
+    if not _PATH_NAME.fullmatch(path.name):
+        raise PluginError("its file's name is the path's, so it must be letters, digits and . _ + -")
+    if path.name in (*suite.paths, *NOT_PATHS):
+        raise PluginError(f"there is already a path named {path.name}, so rename the file")
+    if not path.cases:
+        raise PluginError('it names no case in full, as path.add("launch.launch_empty_kernel", ...) does')
+    suite.native_paths[path.name] = path
+    for name in path.cases:
+        suite.cases[name] = replace(
+            suite.cases[name], native_paths=(*suite.cases[name].native_paths, path.name)
+        )
+
+
 def _add_plugin(suite: Suite, plugin: str) -> None:
+    if cpp_plugins.is_cpp(plugin):
+        _add_cpp_path(suite, Path(plugin))
+        return
     try:
         module = _import(plugin)
     except (Exception, SystemExit) as error:
-        raise PluginError(f"{type(error).__name__}: {error}") from error
+        raise PluginError(tracebacks.with_frames(error)) from error
     kinds, cases = _bindings_in(module), getattr(module, "CASES", [])
     if not isinstance(cases, list | tuple):
         raise PluginError("CASES must be a list")

@@ -78,6 +78,8 @@ class Job:
     """Describes the native paths and holds the yardstick, also where `native_dir` is another revision's."""
     package_dirs: list[str] = field(default_factory=list)
     """Where else NVIDIA's wheels may be, for an interpreter that has none."""
+    libraries: dict[str, str] = field(default_factory=dict)
+    """The compiled C++ plug-ins, by the names of their paths."""
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))

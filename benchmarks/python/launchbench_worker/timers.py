@@ -46,6 +46,8 @@ def batch_timer(operation: Operation, count: int, drain: Callable[[], None]) -> 
         start = clock()
         loop(batch)
         elapsed = clock() - start
+        if operation.finish:
+            operation.finish()
         drain()
         return elapsed, ()
 

@@ -2,7 +2,9 @@
 
 import ctypes
 import gc
+import runpy
 import weakref
+from pathlib import Path
 
 import pytest
 from array_libraries import current, needs_a_stream
@@ -113,3 +115,9 @@ def test_a_borrowed_kernels_signature_must_agree_with_what_is_known(device, modu
     assert culite.Kernel.borrow(scale.handle, "float, float*").name == "scale"
     with pytest.raises(culite.ArgumentError, match="scale"):
         culite.Kernel.borrow(scale.handle, "int, float*")
+
+
+def test_the_benchmark_of_many_replays_checks_its_sums(mix):
+    script = runpy.run_path(str(Path(__file__).parents[3] / "scripts/bench_replay.py"))
+    result = script["measure"](2000)
+    assert (result["replayed_launches"], result["sums_are_right"]) == (2000, True)

@@ -40,10 +40,12 @@ def select(
     subject: Subject, patterns: list[str] | None, paths: str | None, plugins: list[Path] | None
 ) -> selection.Selection:
     """By default the subject's paths and those of `plugins`, and all cases but the slow startup ones."""
+    if subject.programs:
+        return subject.select(patterns or [], paths)
     if paths is None:
-        known = subject.select([], None).suite.bindings
-        brought = subject.select([], None, plugins or ()).suite.bindings
-        paths = ",".join([*subject.paths, *(name for name, kind in brought.items() if name not in known)])
+        known = subject.select([], None).suite.paths
+        brought = subject.select([], None, plugins or ()).suite.paths
+        paths = ",".join([*subject.paths, *(name for name in brought if name not in known)])
     selection = subject.select(patterns or [], paths, plugins or ())
     if not patterns:
         selection = replace(selection, cases=[case for case in selection.cases if not case.is_startup])

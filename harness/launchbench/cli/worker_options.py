@@ -54,5 +54,5 @@ def select_and_build(
     """Under a [subject], that is its paths in a build of its working tree."""
     subject = Subject(config.load(config_file))
     if paths is None and not subject.is_culite:
-        paths = ",".join(subject.paths)
+        paths = ",".join(subject.paths) or None
     return subject.select(patterns, paths, plugins or ()), cache.current(subject, notify)

@@ -31,7 +31,7 @@ _CELL = struct.Struct("=" + "".join(COLUMNS.values()))
 
 _DAMAGE = (sqlite3.Error, ValueError, TypeError)
 """What a damaged index can raise."""
-_VERSION = f"3.{YARDSTICK_VERSION}"
+_VERSION = f"4.{YARDSTICK_VERSION}"
 _TABLES = """
 PRAGMA page_size = 32768;
 PRAGMA synchronous = OFF;

@@ -41,6 +41,8 @@ def measurement(row: Row) -> tuple[float, float, float, float]:
     value those are NaN, zero and zero.
     """
     if overhead := _overhead(row):
+        if len(row.overheads) == 1 and overhead.low == overhead.high:
+            return overhead.value, math.nan, 0, 0
         margin = (overhead.high - overhead.low) / 2
         degrees: float = max(len(row.overheads), row.processes, 2) - 1
         return overhead.value, margin, abs(margin) / _critical_t(0.95, degrees), degrees

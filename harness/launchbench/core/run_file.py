@@ -10,7 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, cast
 
-from launchbench.core import records
+from launchbench.core import pairing, records
 from launchbench.core.runs import Row, Run, usual_code
 from launchbench.support import credentials
 from launchbench.support.errors import InputError
@@ -101,7 +101,7 @@ def decode(data: bytes, *, samples: bool = True) -> Run:
         if row.reason:
             object.__setattr__(row, "reason", credentials.hide(row.reason))
         _add_codes(row, measured=run.source is None)
-    return run
+    return pairing.of_run(run)
 
 
 def read(file: Path, *, samples: bool = True) -> Run:

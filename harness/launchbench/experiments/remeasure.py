@@ -14,6 +14,7 @@ from launchbench.core.series_keys import RunInfo, Track, causes
 from launchbench.core.settings.config import Config
 from launchbench.core.store import Store
 from launchbench.core.verdicts import Comparison, Reason, Report
+from launchbench.experiments import one_run
 from launchbench.experiments.until_sure import until_sure
 from launchbench.gate import check
 from launchbench.gate.history import History
@@ -66,7 +67,7 @@ def here(config: Config, plugins: Sequence[Path], notify: Notify, run: RunInfo, 
         branch=was.branch,
         label=was.label,
     )
-    return session.measure(request, notify)
+    return one_run.measure(request, notify)
 
 
 def _suspects(run_id: str, report: Report) -> list[Comparison]:

@@ -11,6 +11,7 @@ from datetime import datetime
 from functools import lru_cache
 
 from launchbench import _stats
+from launchbench.core import pairing
 from launchbench.core.runs import Environment, Row, Run, Source, usual_code
 from launchbench.formats import anonymous, environment_text
 from launchbench.formats.input_file import BadFileError, Warn, shown
@@ -150,7 +151,7 @@ def build(parsed: ParsedRun, overrides: Overrides, source: Source, modified: dat
     environment = _environment(parsed, overrides, scrubber)
     date = overrides.date or parsed.date
     digest = _digest(date, environment, rows)
-    return Run(
+    run = Run(
         id=run_id(date or modified, 0, digest),
         date=(date or modified).isoformat(timespec="seconds"),
         seconds=0.0,
@@ -161,3 +162,4 @@ def build(parsed: ParsedRun, overrides: Overrides, source: Source, modified: dat
         samples=[],
         source=replace(source, digest=digest, program=program, naming=NAMING, former_names=former),
     )
+    return pairing.of_run(run)

@@ -36,7 +36,7 @@ class Explanation:
 
 def _row(selection: Selection, found: Measurements, case: Case, path: str) -> PathCalls:
     key = (case.name, worker_of(path))
-    counted = found.failures.get(key) or found.calls.get(key) or {}
+    counted = found.failures.get(key) or found.calls.get(key) or calls.counted(found, case, path) or {}
     if path not in selection.suite.paths_of(case):
         counted = analysis.NOT_ON_PATH
     if isinstance(counted, Failed):
@@ -48,6 +48,8 @@ def _row(selection: Selection, found: Measurements, case: Case, path: str) -> Pa
 def explain(request: session.Request, notify: Notify) -> Explanation:
     selection = request.selection
     cases = [case for case in selection.cases if not case.is_startup]
+    if request.build.programs:
+        raise InputError("the subject is Google Benchmark programs, whose driver calls cannot be counted")
     if not cases:
         raise InputError(
             "a startup case happens once in a process, so it has no calls to count for each operation"

@@ -11,7 +11,8 @@ from pathlib import Path
 from launchbench.core.cases import NATIVE_DIR, matches
 from launchbench.support.errors import InputError
 from launchbench_worker import plugins as loader
-from launchbench_worker.catalogue import Case
+from launchbench_worker.catalogue import OWN_LAUNCH, Case
+from launchbench_worker.native_path import NativePath
 from launchbench_worker.plugins import Suite
 from launchbench_worker.protocol import DRIVER, PACKED
 
@@ -34,12 +35,24 @@ class Selection:
     filters: list[str]
     chosen_paths: list[str] | None
     """With `filters`, what the user asked for."""
+    cpp_flags: Sequence[str] = ()
+    cpp_folder: Path = Path()
+    """The flags of the C++ plug-ins, and where relative names in them start."""
+
+    @property
+    def cpp_plugins(self) -> list[NativePath]:
+        return [path for name, path in self.suite.native_paths.items() if path.source and name in self.paths]
 
     def plan(self, *, startup: bool = False) -> dict[str, list[str]]:
         """Return the cases of each worker: those of a fresh process's start, or all others."""
         cases = [case for case in self.cases if case.is_startup == startup]
         plan = {
-            path: [case.name for case in cases if path in self.suite.paths_of(case)]
+            path: [
+                case.name
+                for case in cases
+                # Only a path's own worker has the kernel that it brings.
+                if path in self.suite.paths_of(case) and (path, case.baseline) != (DRIVER, OWN_LAUNCH)
+            ]
             for path in dict.fromkeys(map(worker_of, self.paths))
         }
         return {path: names for path, names in plan.items() if names}

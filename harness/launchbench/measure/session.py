@@ -11,8 +11,9 @@ from enum import StrEnum
 from pathlib import Path
 
 from launchbench.core import run_text, store
+from launchbench.core.cases import NATIVE_DIR
 from launchbench.core.runs import Environment, Run, Settings
-from launchbench.measure import instructions, probe, scheduler, startup, worker_pool
+from launchbench.measure import cpp_plugins, instructions, probe, scheduler, startup, worker_pool
 from launchbench.measure.build import INSTALLED, Build
 from launchbench.measure.machine import environment
 from launchbench.measure.machine.gpu_lock import GpuLock
@@ -89,6 +90,22 @@ def announce_driver(found: probe.Probe, notify: Notify) -> None:
         notify(Message(f"The cause: {found.no_gpu_because}", "detail"))
 
 
+def _with_plugins(builds: Sequence[Build], selection: Selection, work: Path, notify: Notify) -> list[Build]:
+    """Compile the C++ plug-ins that the builds have not brought. Those are the same for all."""
+    compilation, made = cpp_plugins.Compilation(selection.cpp_flags, selection.cpp_folder), {}
+    fitting = [build for build in builds if build.baseline_dir == NATIVE_DIR]
+    for path in selection.cpp_plugins:
+        if not all(build.plugin_layouts and path.name in build.plugin_layouts[0] for build in fitting):
+            notify(Message(f"Compiling the plug-in {path.name}."))
+            made[path.name] = compilation.library(path, work)
+    return [
+        replace(build, plugin_layouts=tuple({**made, **each} for each in build.plugin_layouts or ({},)))
+        if made and build in fitting
+        else build
+        for build in builds
+    ]
+
+
 @contextmanager
 def assemble_all(
     request: Request, builds: Sequence[Build], notify: Notify
@@ -100,7 +117,7 @@ def assemble_all(
     probed: dict[tuple[Path, str], tuple[Path, probe.Probe]] = {}
     teams: list[tuple[probe.Probe, worker_pool.WorkerPool]] = []
     with scratch.folder() as work, GpuLock(notify) as lock:
-        for build in builds:
+        for build in _with_plugins(builds, request.selection, work, notify):
             if (key := (build.baseline_dir, build.python)) not in probed:
                 folder = Path(tempfile.mkdtemp(dir=work))
                 probed[key] = folder, probe.require(probe.probe(driver, folder, request.timeout, lock, build))
@@ -129,7 +146,7 @@ def check_driver(request: Request, notify: Notify) -> None:
     if request.metric == Metric.INSTRUCTIONS:
         instructions.valgrind()
     elif request.driver == probe.DriverChoice.GPU:
-        with assemble(request, notify):
+        with assemble(replace(request, selection=replace(request.selection, paths=[])), notify):
             pass
 
 

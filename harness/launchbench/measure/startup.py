@@ -83,7 +83,7 @@ class Starter:
                 with worker.start(
                     job,
                     timeout=self.pool.timeout,
-                    python=self.pool.build.python,
+                    python=self.pool.build.python_for(path),
                     imports=kind.imports if kind else (),
                     variables=caches,
                 ) as process:

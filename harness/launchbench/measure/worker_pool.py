@@ -123,7 +123,7 @@ class WorkerPool:
             worker.start(
                 self.job(task),
                 timeout=self.timeout,
-                python=self.build.python,
+                python=self.build.python_for(task.path),
                 launcher=self.launcher,
                 variables={**_NO_POOLS, **(variables or {})},
             )

@@ -6,8 +6,8 @@ from functools import partial
 from typing import Literal, Self
 
 from launchbench.core.store import Store
+from launchbench.experiments import one_run
 from launchbench.gate.history import History
-from launchbench.measure import session
 from launchbench.nightly.commits import Commit
 from launchbench.nightly.executor import CellTask, Executor, Failure
 from launchbench.nightly.matrix import Cell
@@ -62,10 +62,10 @@ def survey(cells: list[Cell], commits: list[Commit], past: History, *, again: bo
 def _store_run(entry: PlannedRun, store: Store, notify: Notify) -> str:
     cell = entry.cell
     build = cell.build(entry.commit.hash, notify)
-    run = session.measure(replace(cell.request(), build=build, branch=entry.commit.branch), notify)
+    run = one_run.measure(replace(cell.request(), build=build, branch=entry.commit.branch), notify)
     asked = [row for row in run.results if row.reason_code not in _NOT_ASKED]
     rows = (
-        [row for row in asked if row.path in cell.subject.paths]
+        [row for row in asked if cell.subject.can_change(row.path)]
         or [row for row in run.results if row.path not in BASELINES]
         or run.results
     )

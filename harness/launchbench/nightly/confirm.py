@@ -8,11 +8,10 @@ from launchbench.core.runs import Run
 from launchbench.core.series_keys import SeriesKey
 from launchbench.core.store import Store
 from launchbench.core.verdicts import Comparison, Report
-from launchbench.experiments import ab, remeasure
+from launchbench.experiments import ab, one_run, remeasure
 from launchbench.experiments.until_sure import until_sure
 from launchbench.gate import ab_evidence, check, comparison
 from launchbench.gate.history import History
-from launchbench.measure import session
 from launchbench.nightly import screening
 from launchbench.nightly.executor import CellTask, Executor, Failure
 from launchbench.nightly.follow_ups import Batch, batches_of
@@ -38,7 +37,7 @@ def _measure(batch: Batch, notify: Notify) -> _Measured | Failure:
     request = replace(request, branch=run.environment.branch)
     own = cell.build(run.commit or "", notify)
     if follow_up.good is None:
-        return _Measured(session.measure(replace(request, build=own), notify), [])
+        return _Measured(one_run.measure(replace(request, build=own), notify), [])
     try:
         good = cell.build(follow_up.good, notify)
     except (BuildError, InputError) as error:

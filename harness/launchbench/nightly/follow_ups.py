@@ -72,7 +72,7 @@ def _screens(cell: Cell, report: Report, past: History) -> Iterator[_Need]:
     screened = ab_evidence.read(past.store, report.run, [], screen=True)
     tried = ab_evidence.read(past.store, report.run, [])
     for each in report.comparisons:
-        ours = each.gated and each.metric == "time" and each.path in cell.subject.paths
+        ours = each.gated and each.metric == "time" and cell.subject.can_change(each.path)
         noisy = not ab_evidence.is_suspect(each) and (each.delta_high or 0) > (each.threshold or 0)
         if ours and noisy and (commits := ranges.of(each.name)):
             doubted = replace(each, onset=commits, settled=commits)

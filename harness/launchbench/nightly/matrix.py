@@ -126,7 +126,10 @@ def _placed_here(cells: list[Cell], notify: Notify) -> list[Cell]:
     gpu, problem = "", None
     if on_gpu:
         try:
-            with session.assemble(on_gpu.request(), notify) as (found, _pool):
+            request = on_gpu.request()
+            with session.assemble(
+                replace(request, selection=replace(request.selection, paths=[])), notify
+            ) as (found, _pool):
                 gpu = found.facts["gpu"]
         except MeasureError as error:
             problem = str(error)

@@ -95,6 +95,7 @@ def run(
     command: Command,
     *,
     given: bytes = b"",
+    folder: Path | None = None,
     variables: Variables | None = None,
     timeout: float | None = None,
     with_terminal: bool = False,
@@ -107,7 +108,9 @@ def run(
     _watcher()
     pipes: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with (
-        Child(command, env=environment(variables), start_new_session=not with_terminal, **pipes) as child,
+        Child(
+            command, cwd=folder, env=environment(variables), start_new_session=not with_terminal, **pipes
+        ) as child,
         _watched(child),
     ):
         try:

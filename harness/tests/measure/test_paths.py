@@ -31,6 +31,8 @@ BASELINE_CALLS = {
     "device_primary_ctx_retain": {"cuDevicePrimaryCtxRetain": 1, "cuDevicePrimaryCtxRelease": 1},
     "launch": LAUNCH,
     "launch_arrays": LAUNCH,
+    "everyday": LAUNCH,
+    "pattern": LAUNCH,
     "launch_ex": {"cuLaunchKernelEx": 1},
     "event_create_destroy": {"cuEventCreate": 1, "cuEventDestroy": 1},
     "event_record": {"cuEventRecord": 1},
@@ -117,6 +119,33 @@ def test_culite_makes_the_cases_calls_among_its_own(set_up, null_driver, path):
     for case, calls in counted(set_up(path), on_null_driver(path)).items():
         expected = CULITE_CALLS[case.method]
         assert {name: calls.get(name) for name in expected} == expected, case.name
+
+
+@pytest.mark.parametrize("path", ["driver-replay", "culite-replay", "py-culite-replay"])
+def test_a_path_that_replays_does_so_wherever_it_can(set_up, null_driver, path):
+    for case, calls in counted(set_up(path), on_null_driver(path)).items():
+        changes_grid = case.name == "pattern.new_grid" and path != "driver-replay"
+        is_plain = changes_grid or case.method == "launch_ex"
+        has_arguments = bool(case.call or case.launch.count)
+        assert calls.get("cuGraphLaunch", 0) == (not is_plain), case.name
+        assert calls.get("cuGraphExecKernelNodeSetParams", 0) == (has_arguments and not is_plain), case.name
+
+
+@pytest.mark.parametrize("name", ["launch.launch_small_kernel", "everyday.mixed_19"])
+def test_a_path_that_is_right_only_in_a_capture_is_caught(set_up, baseline, driver_library, name):
+    active = set_up("py-culite")
+
+    def spoil():
+        (operation,) = active.operations(CASES[name])
+
+        def loop(batch):
+            is_captured = active.binding.stream.capturing()
+            return operation.loop(batch if is_captured else [batch[0]] * len(batch))
+
+        with pytest.raises(BaselineError, match="wrong effect"):
+            verify(baseline, name, replace(operation, loop=loop))
+
+    active.around(CASES[name], spoil)
 
 
 @pytest.mark.parametrize("path", [*ONE_TO_ONE, "culite", "py-culite"])

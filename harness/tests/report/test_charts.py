@@ -12,9 +12,19 @@ from hypothesis import strategies as st
 from matplotlib.colors import to_rgb
 
 from launchbench.core import units
-from launchbench.core.runs import Estimate, Row, Source
+from launchbench.core.runs import Distribution, Estimate, Row, Source
 from launchbench.measure.selection import built_in, select
-from launchbench.report.charts import headline, launch, output, overhead, palette, panels, run_chart, snapshot
+from launchbench.report.charts import (
+    headline,
+    ladder,
+    launch,
+    output,
+    overhead,
+    palette,
+    panels,
+    run_chart,
+    snapshot,
+)
 from launchbench.report.charts.canvas import NARROW, WIDE, Canvas
 from launchbench.report.charts.scale import LINEAR, LOG, Scale
 from launchbench.report.charts.snapshot import Footnote
@@ -64,13 +74,14 @@ def texts(svg):
 
 @pytest.mark.parametrize("theme", ["light", "dark"])
 @pytest.mark.parametrize("vision", VISION)
-def test_any_two_paths_differ_in_colour(theme, vision):
+def test_any_two_families_of_paths_differ_in_colour(theme, vision):
     def seen(path):
         rgb = np.array(to_rgb(getattr(palette.style_of(path).colour, theme)))
         linear = np.where(rgb < 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
         return TO_OKLAB @ np.cbrt(TO_CONES @ np.clip(VISION[vision] @ linear, 0, 1))
 
-    coloured = [name for name, path in built_in().paths.items() if path.chart_colour]
+    assert len({palette.style_of(name) for name in PATHS}) == len(PATHS)
+    coloured = {path.chart_colour: name for name, path in built_in().paths.items()}.values()
     assert min(np.linalg.norm(a - b) for a, b in itertools.combinations(map(seen, coloured), 2)) > 0.075
 
 
@@ -254,3 +265,17 @@ def test_a_null_driver_chart_and_an_empty_one_say_so(make, tmp_path):
     assert "no results. Skipped, latency.round_trip: it runs no kernels." in said
     with pytest.raises(InputError, match="png, svg, pdf"):
         run_chart.save(make.run(1, []), tmp_path / "run.gif")
+
+
+@pytest.mark.parametrize("width", [WIDE, NARROW])
+def test_the_ladder_names_each_rungs_percentiles(small_run, width):
+    rows = [
+        Row(case, path, "ok", median=p50, distribution=Distribution(5000, 30, p50, p50 + 1000, None))
+        for (case, path), p50 in zip(ladder.RUNGS.values(), (7000, 4500, 4200, 1600), strict=True)
+    ]
+    assert ladder.chart(snapshot.of([replace(small_run, results=rows[:1])])) is None
+    canvas = Canvas(width)
+    ladder.chart(snapshot.of([replace(small_run, results=rows)])).draw(canvas)
+    (axes,) = canvas.figure.axes
+    assert [bar.get_width() for bar in axes.patches] == [7000, 8000, 4500, 5500, 4200, 5200, 1600, 2600]
+    assert [name.get_text() for name in axes.get_yticklabels()] == list(ladder.RUNGS)

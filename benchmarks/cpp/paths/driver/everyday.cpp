@@ -35,12 +35,12 @@ struct ExpectedCall {
     arguments.emplace_back(argument.begin(), argument.end());
   }
 
-  [[nodiscard]] bool are(const std::vector<std::span<const std::byte>>& given) const {
-    return std::ranges::equal(given, arguments, std::ranges::equal);
+  [[nodiscard]] std::vector<std::span<const std::byte>> spans() const {
+    return {arguments.begin(), arguments.end()};
   }
 
-  /// The same for arguments as the driver lays them out.
-  [[nodiscard]] bool are_packed_in(std::span<const std::byte> packed) const {
+  /// The arguments within bytes that the driver has laid out.
+  [[nodiscard]] std::vector<std::span<const std::byte>> found_in(std::span<const std::byte> packed) const {
     std::vector<std::span<const std::byte>> given;
     std::size_t end = 0;
     for (const auto& argument : arguments) {
@@ -48,7 +48,7 @@ struct ExpectedCall {
       end = (end + size - 1) / size * size + size;
       if (end <= packed.size()) given.push_back(packed.subspan(end - size, size));
     }
-    return are(given);
+    return given;
   }
 
   std::vector<CUdeviceptr> arrays;
@@ -64,11 +64,12 @@ void verify_captured(const Call& call, const Operation& operation, const BothSet
   // A path's own kernel has a shape and parameters of its own.
   if (operation.own_kernel) return;
   // A graph does not promise the order of its list of nodes.
-  const bool swapped = !sets[0].are(captured.launches[0].arguments);
+  const bool swapped =
+      std::ranges::equal(captured.launches[0].arguments, sets[1].arguments, std::ranges::equal);
   for (const std::size_t turn : {0U, 1U}) {
     const CapturedLaunch& launch = captured.launches.at(swapped ? 1 - turn : turn);
     const std::string symbol = call.symbol(turn % call.variants);
-    expect(sets.at(turn).are(launch.arguments), "the arguments are not the case's");
+    expect_arguments(launch.arguments, sets.at(turn).spans());
     expect(launch.kernel == symbol, "launched " + launch.kernel + ", not " + symbol);
     expect(launch.grid[0] - inputs::call_blocks < call.grids && launch.grid[1] * launch.grid[2] == 1 &&
                launch.block == std::array{inputs::call_threads, 1U, 1U},
@@ -100,16 +101,17 @@ void verify_sums(const Call& call, const Operation& operation, const BothSets& s
 }
 
 void verify_call(const Call& call, const Operation& operation, const BothSets& sets) {
-  if (operation.capturable) verify_captured(call, operation, sets);
+  // A path's own kernel may wait or compile, which a capture forbids, and on a GPU its sums tell more.
+  if (operation.capturable && (!operation.own_kernel || raw_driver().is_null))
+    verify_captured(call, operation, sets);
   for (std::size_t round = 0; round < settling_launches; ++round) {
     operation.run(call.variants * call.modules);
     drain();
   }
   if (!raw_driver().is_null) return verify_sums(call, operation, sets);
-  for (const std::size_t set : {0U, 1U}) {
-    expect(operation.own_kernel || sets.at(set).are_packed_in(arguments_of_last(operation, set + 1)),
-           "the arguments are not the case's");
-  }
+  if (operation.own_kernel) return;
+  for (const std::size_t set : {0U, 1U})
+    expect_arguments(sets.at(set).found_in(arguments_of_last(operation, set + 1)), sets.at(set).spans());
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "paths/driver/path.hpp"
 
+#include <algorithm>
+
 namespace launchbench {
 
 LAUNCHBENCH_PATH(path) {
@@ -45,6 +47,27 @@ void expect(bool condition, const std::string& problem) {
 
 void expect_equal(std::uint64_t actual, std::uint64_t expected) {
   expect(actual == expected, "got " + std::to_string(actual) + ", not " + std::to_string(expected));
+}
+
+void expect_arguments(const std::vector<std::span<const std::byte>>& given,
+                      const std::vector<std::span<const std::byte>>& expected) {
+  // As a little-endian number, which is how a pointer or an int reads.
+  const auto hex = [](std::span<const std::byte> bytes) {
+    std::string text = bytes.size() > 8 ? "..." : "";
+    for (std::size_t i = std::min<std::size_t>(bytes.size(), 8); i-- > 0;) {
+      for (const unsigned shift : {4U, 0U})
+        text += "0123456789abcdef"[std::to_integer<unsigned>(bytes[i]) >> shift & 15U];
+    }
+    return "0x" + text;
+  };
+  const std::string problem = "the arguments are not the case's: ";
+  expect(given.size() == expected.size(),
+         problem + "there are " + std::to_string(given.size()) + ", not " + std::to_string(expected.size()));
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    if (!std::ranges::equal(given[i], expected[i]))
+      expect(false, problem + "argument " + std::to_string(i + 1) + " is " + hex(given[i]) + ", not " +
+                        hex(expected[i]));
+  }
 }
 
 CUdeviceptr pointer_of(const Operation& operation, std::size_t index) {

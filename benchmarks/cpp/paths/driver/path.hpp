@@ -39,6 +39,10 @@ Held<CUgraph> capture(CUstream stream, const std::function<void()>& submit);
 void expect(bool condition, const std::string& problem);
 void expect_equal(std::uint64_t actual, std::uint64_t expected);
 
+/// Throws, naming the first difference, unless the arguments' bytes are the expected ones.
+void expect_arguments(const std::vector<std::span<const std::byte>>& given,
+                      const std::vector<std::span<const std::byte>>& expected);
+
 /// The pointer or handle that a path gave for its check. Throws if it gave none.
 CUdeviceptr pointer_of(const Operation& operation, std::size_t index);
 
@@ -55,6 +59,7 @@ std::vector<std::byte> arguments_of_last(const Operation& operation, std::size_t
 /// A launch as it reached the driver.
 struct CapturedLaunch {
   CUgraphNode node;
+  CUfunction function;
   std::string kernel;
   std::array<unsigned, 3> grid;
   std::array<unsigned, 3> block;

@@ -39,12 +39,21 @@ bool has_set(const std::vector<Bytes>& arguments, Bytes set, std::size_t count) 
   return set.empty();
 }
 
+std::vector<Bytes> split(Bytes set, std::size_t count) {
+  std::vector<Bytes> parts;
+  parts.reserve(count);
+  for (std::size_t i = 0; i < count; ++i)
+    parts.push_back(set.subspan(i * (set.size() / count), set.size() / count));
+  return parts;
+}
+
 CapturedLaunch read_node(CUgraphNode node) {
   CUDA_KERNEL_NODE_PARAMS launch{};
   const char* symbol = nullptr;
   CHECKED(cuGraphKernelNodeGetParams, node, &launch);
   CHECKED(cuFuncGetName, &symbol, launch.func);
   return {node,
+          launch.func,
           symbol,
           {launch.gridDimX, launch.gridDimY, launch.gridDimZ},
           {launch.blockDimX, launch.blockDimY, launch.blockDimZ},
@@ -99,9 +108,12 @@ void verify_captured(const Operation& operation, const ExpectedLaunch& expected,
   const auto& one = captured.launches[0].arguments;
   const auto& other = captured.launches[1].arguments;
   // A graph does not promise the order of its list of nodes.
-  expect((has_set(one, first, expected.count) && has_set(other, second, expected.count)) ||
-             (has_set(one, second, expected.count) && has_set(other, first, expected.count)),
-         "the arguments are not the case's");
+  if (!has_set(one, first, expected.count) &&
+      (has_set(other, first, expected.count) || has_set(one, second, expected.count)))
+    std::swap(first, second);
+  for (const auto& [given, set] : {std::pair{&one, first}, {&other, second}}) {
+    if (!has_set(*given, set, expected.count)) expect_arguments(*given, split(set, expected.count));
+  }
   expect(has_attribute(captured.graph.get(), captured.launches[0].node, expected.attribute),
          "the launch lacks the case's attribute");
 }
@@ -111,7 +123,9 @@ void verify_captured(const Operation& operation, const ExpectedLaunch& expected,
 TwoLaunches::TwoLaunches(const Operation& operation) : graph(capture_two(operation)) {
   std::size_t count = 0;
   CHECKED(cuGraphGetNodes, graph.get(), nullptr, &count);
-  expect(count == 2, "two operations put " + std::to_string(count) + " into the stream");
+  expect(count == 2,
+         "two operations put " + std::to_string(count) +
+             " into the stream, and two launches were expected on the stream that the case gives");
   std::array<CUgraphNode, 2> nodes{};
   CHECKED(cuGraphGetNodes, graph.get(), nodes.data(), &count);
   launches = {read_node(nodes[0]), read_node(nodes[1])};
@@ -131,8 +145,8 @@ void verify_launch(const Operation& operation, const ExpectedLaunch& expected) {
   drain();
   for (const std::size_t turn : {0U, 1U}) {
     if (raw_driver().is_null && !operation.own_kernel) {
-      expect(std::ranges::equal(arguments_of_last(operation, turn + 1), turn == 0 ? first : second),
-             "the arguments are not the case's");
+      const std::vector<std::byte> packed = arguments_of_last(operation, turn + 1);
+      expect_arguments(split(packed, expected.count), split(turn == 0 ? first : second, expected.count));
     }
     if (!pointers.empty())
       expect_store(pointers[expected.pre_packed ? 0 : turn * expected.count],

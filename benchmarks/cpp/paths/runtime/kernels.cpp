@@ -1,5 +1,6 @@
 // The cases on launches, libraries and graphs.
 #include "paths/runtime/path.hpp"
+#include "support/everyday.hpp"
 #include "support/inputs.hpp"
 #include "support/launch_loop.hpp"
 
@@ -57,6 +58,25 @@ struct Launcher {
   bool extended;
   cudaLaunchAttribute attribute{};
 };
+
+template <class Case>
+Operation everyday(const Case& call, CUstream stream) {
+  const Runtime& api = runtime();
+  using Kernel = std::pair<Held<cudaLibrary_t>, cudaKernel_t>;
+  const auto load_library = [&api] {
+    return Held<cudaLibrary_t>(load(api, kernels().cubin), api.cudaLibraryUnload);
+  };
+  const auto find = [&api](const Held<cudaLibrary_t>& library, const std::string& symbol) {
+    Kernel found{library, nullptr};
+    CALL(cudaLibraryGetKernel, &found.second, library.get(), symbol.c_str());
+    return found;
+  };
+  return call.loop(call.kernels(load_library, find), [&api, stream](const Kernel& kernel, unsigned blocks,
+                                                                    auto&... arguments) {
+    std::array<void*, Case::count> parameters{static_cast<void*>(&arguments)...};
+    CALL(cudaLaunchKernel, kernel.second, blocks, inputs::call_threads, parameters.data(), 0, stream);
+  });
+}
 
 Launcher empty_kernel() { return {inputs::empty_kernel, nullptr, Attribute::none, kernels().empty_cubin}; }
 
@@ -141,6 +161,9 @@ Operation graph_update_node(CUstream stream, std::size_t nodes) {
 }  // namespace
 
 void add_runtime_kernels(Path& path) {
+  for_each_call_case([&path](auto call) {
+    path.add(call.name, [call](CUstream stream) { return everyday(call, stream); });
+  });
   for_each_launch_case([&path]<class Launch>(Launch launch) {
     path.add(launch.name, [launch](CUstream stream) {
       return launch_loop<KernelParams, Launch>(Launcher(launch.kernel, stream, launch.attribute));

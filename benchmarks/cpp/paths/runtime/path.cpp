@@ -50,6 +50,7 @@ void throw_failed_call(cudaError_t status, const char* call) {
 LAUNCHBENCH_PATH(path) {
   path.summary = "`cudaLaunchKernel` of a kernel from `cudaLibraryLoadData`";
   path.needs = {Need::cudart};
+  path.lacks = {"everyday.saxpy_other_stream", "pattern.*"};
   path.versions = runtime_versions;
   path.order = 20;
   path.colour = {0x6e3f08, 0x98672d};

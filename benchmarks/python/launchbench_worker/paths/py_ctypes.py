@@ -50,9 +50,7 @@ def _calls(*calls: Call, result: Any = None) -> Loop:
 
 class PyCtypes(CApiBinding):
     name = "py-ctypes"
-    path_summary = (
-        "no `argtypes` and pre-converted handles, with one `extra` buffer packed by `struct.pack_into`"
-    )
+    path_summary = "as `py-pybind11`, with no `argtypes` and with handles that are converted before the loop"
     order = 30
     chart_colour = ("#c971ae", "#fcafcc")
     chart_marker = "v"
@@ -61,8 +59,7 @@ class PyCtypes(CApiBinding):
     startup_steps = ("cu_init", "context")
 
     _null = None
-    _submit_statement = _LAUNCH
-    _update_statement = "if status := update(executable, node, params): fail(status)"
+    _checked = "if status := {}: fail(status)"
 
     def __init__(self, baseline: Baseline) -> None:
         super().__init__(baseline, Driver())

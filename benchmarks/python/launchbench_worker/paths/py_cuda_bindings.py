@@ -10,6 +10,7 @@ from launchbench_worker.arguments import LaunchArguments
 from launchbench_worker.baseline import Baseline, Unsupported
 from launchbench_worker.binding import Loop, Operation, Start
 from launchbench_worker.c_api import CApiBinding
+from launchbench_worker.everyday import CallArguments
 from launchbench_worker.loops import fail, spread, timed
 from launchbench_worker.timers import fastest
 
@@ -22,10 +23,7 @@ def _value(result: tuple[Any, ...]) -> Any:
 
 class PyCudaBindings(CApiBinding):
     name = "py-cuda-bindings"
-    path_summary = (
-        "`(values, types)` tuples, or one `extra` buffer packed by `struct.pack_into`; "
-        "addresses or `CUdeviceptr`"
-    )
+    path_summary = "as `py-pybind11`, or with `(values, types)` tuples; addresses or `CUdeviceptr`"
     order = 40
     chart_colour = ("#c04100", "#ef6e2f")
     chart_marker = "s"
@@ -35,8 +33,7 @@ class PyCudaBindings(CApiBinding):
     startup_steps = ("cu_init", "context", "library_discovery", "compile", "first_launch")
 
     _instantiate = "cuGraphInstantiate"
-    _submit_statement = _LAUNCH
-    _update_statement = "if status := update(executable, node, params)[0]: fail(status)"
+    _checked = "if status := {}[0]: fail(status)"
 
     def __init__(self, baseline: Baseline) -> None:
         from cuda.bindings import driver
@@ -112,15 +109,18 @@ class PyCudaBindings(CApiBinding):
         )
 
     def launch(self, launch: LaunchArguments) -> Operation:
-        names = self._launch_names(launch)
-        packed = self._packed_launch(launch, names)
+        names, packed = self._configured_names(launch), self._packed_launch(launch)
         if not launch.needs_packing:
             return packed
         sets = launch.sets()
 
         def typed(ctype: object, wrap: Callable[[Any], object] = lambda value: value) -> Operation:
             entries = [(tuple(map(wrap, values)), (ctype,) * launch.count) for values in sets]
-            return Operation(timed(_LAUNCH.format("values, 0"), **names), entries, packed.pointers)
+            return Operation(
+                timed(self._checked.format("submit(config, kernel, values, 0)"), **names),
+                entries,
+                packed.pointers,
+            )
 
         # Which of these is fastest differs between releases, by as much as twenty times.
         spellings = [replace(packed, argument="packed by struct")]
@@ -135,14 +135,34 @@ class PyCudaBindings(CApiBinding):
         return fastest(spellings, self.baseline.drain)
 
     def launch_arrays(self, launch: LaunchArguments) -> Operation:
-        names, arrays = self._launch_names(launch), launch.arrays()
-        packed = self._packed_launch(launch, names)
+        names, arrays = self._configured_names(launch), launch.arrays()
+        packed = self._packed_launch(launch)
         each = "(address(values[0]),)" if launch.count == 1 else "tuple(map(address, values))"
         types = (ctypes.c_void_p,) * launch.count
-        loop = timed(_LAUNCH.format(f"({each}, types), 0"), address=arrays.address, types=types, **names)
+        loop = timed(
+            self._checked.format(f"submit(config, kernel, ({each}, types), 0)"),
+            address=arrays.address,
+            types=types,
+            **names,
+        )
         return fastest(
             [packed, Operation(loop, arrays.sets, arrays.pointers, None, packed.argument)],
             self.baseline.drain,
+        )
+
+    def everyday(self, call: CallArguments) -> Operation:
+        arrays = call.addresses()
+        kinds = ((ctypes.c_float, call.floats), (ctypes.c_void_p, call.arrays), (ctypes.c_int, call.ints))
+        values = f"(({call.listed(arrays=arrays.passed)}), types)"
+        return call.operation(
+            self._checked.format(
+                f"cuLaunchKernel(kernel, blocks, 1, 1, threads, 1, 1, 0, stream, {values}, 0)"
+            ),
+            self._call_kernels(call),
+            arrays,
+            types=tuple(kind for kind, names in kinds for _ in names),
+            cuLaunchKernel=self.driver.cuLaunchKernel,
+            stream=self.stream,
         )
 
     def module_load_unload(self) -> Loop:

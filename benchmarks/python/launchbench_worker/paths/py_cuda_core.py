@@ -13,6 +13,7 @@ from launchbench_worker.arguments import LaunchArguments, Values
 from launchbench_worker.baseline import Baseline, Unsupported
 from launchbench_worker.binding import Binding, Loop, Operation, Start
 from launchbench_worker.c_inputs import CData
+from launchbench_worker.everyday import CallArguments
 from launchbench_worker.loops import timed
 from launchbench_worker.timers import fastest
 
@@ -83,6 +84,10 @@ class PyCudaCore(Binding):
         # The cache is off by default, so a cold start does not pay to fill it.
         build(cached=True)
 
+    def ctx_get_current(self) -> Operation:
+        loop = timed("context = device.context", "context", device=self.device)
+        return Operation(loop, result=lambda context: int(context.handle))
+
     def ctx_set_current(self) -> Loop:
         return timed("device.set_current()", device=self.device)
 
@@ -149,6 +154,22 @@ class PyCudaCore(Binding):
             f"submit(stream, config, kernel, {each})", address=arrays.address, **self._launch_names(launch)
         )
         return Operation(loop, arrays.sets, arrays.pointers, argument=arrays.by_address)
+
+    def everyday(self, call: CallArguments) -> Operation:
+        import numpy
+
+        arrays = call.addresses()
+        listed = call.listed("float32({})", arrays.passed, "int32({})")
+        return call.operation(
+            f"launch(stream, LaunchConfig(grid=blocks, block=threads), kernel, {listed})",
+            [self.kernels.get_kernel(symbol) for symbol in call.symbols],
+            arrays,
+            launch=self.core.launch,
+            LaunchConfig=self.core.LaunchConfig,
+            stream=self.stream,
+            float32=numpy.float32,
+            int32=numpy.int32,
+        )
 
     def _on_event(self, statement: str, result: str = "None") -> Operation:
         event = self.stream.record()

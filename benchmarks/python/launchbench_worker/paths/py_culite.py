@@ -7,14 +7,14 @@ import ctypes
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from launchbench_worker import inputs
 from launchbench_worker.arguments import LaunchArguments, Values
 from launchbench_worker.baseline import Baseline
 from launchbench_worker.binding import Binding, Loop, Operation, Start
 from launchbench_worker.c_inputs import COMPUTE_CAPABILITY_MAJOR, MAX_THREADS_PER_BLOCK, CData
-from launchbench_worker.differences import PACKED_LAUNCH
+from launchbench_worker.differences import PACKED_LAUNCH, Note
 from launchbench_worker.everyday import CallArguments, CallArrays
 from launchbench_worker.loops import timed
 
@@ -39,7 +39,7 @@ class PyCulite(Binding):
     chart_marker = "D"
     module = "culite"
     argument = "own buffer"
-    launch_note = PACKED_LAUNCH
+    launch_note: ClassVar[Note] = PACKED_LAUNCH
     imports = ("culite",)
     startup_steps = ("cu_init", "context", "compile", "first_launch")
     cache_variable = "CULITE_CACHE_DIR"

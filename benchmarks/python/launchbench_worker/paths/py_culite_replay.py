@@ -14,7 +14,6 @@ class PyCuliteReplay(PyCulite):
     name = "py-culite-replay"
     path_summary = "as `py-culite`, with a kernel from `replayed()`"
     order = 15
-    chart_colour = ("#5cc9a0", "#93e3c3")
     chart_marker = ">"
     replays = True
     launch_note = None

@@ -4,6 +4,7 @@ import ctypes
 import os
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
+from operator import attrgetter
 from typing import Any
 
 from launchbench_worker import inputs
@@ -12,6 +13,7 @@ from launchbench_worker.array_libraries import cupy_stream
 from launchbench_worker.baseline import Baseline
 from launchbench_worker.binding import Binding, Loop, Operation, Start
 from launchbench_worker.c_inputs import COMPUTE_CAPABILITY_MAJOR, EVENT_DISABLE_TIMING, STREAM_NON_BLOCKING
+from launchbench_worker.everyday import CallArguments, CallArrays
 from launchbench_worker.loops import Cleanup, timed
 from launchbench_worker.timers import fastest
 
@@ -29,9 +31,9 @@ class PyCupy(Binding):
     module = "cupy"
     distribution = "cupy"
     needs_runtime = True
+    call_arrays = "cupy"
     lacks = (
         "launch.*_pre_packed",
-        "launch.*_tensor*",
         "launch.launch_ex_attributes",
         "launch.launch_cluster",
         "launch.launch_programmatic",
@@ -88,12 +90,13 @@ class PyCupy(Binding):
         )
         return module.get_function(launch.kernel)
 
-    def _launch_loop(self, launch: LaunchArguments) -> Loop:
+    def _launch_loop(self, launch: LaunchArguments, given: str = "values", **names: object) -> Loop:
         return timed(
-            "kernel(one, one, values, stream=stream)",
+            f"kernel(one, one, {given}, stream=stream)",
             kernel=self._kernel(launch),
             one=_ONE,
             stream=self._stream(launch),
+            **names,
         )
 
     def _pointer(self, address: int) -> Any:
@@ -135,7 +138,27 @@ class PyCupy(Binding):
 
     def launch_arrays(self, launch: LaunchArguments) -> Operation:
         arrays = launch.arrays()
-        return Operation(self._launch_loop(launch), arrays.sets, arrays.pointers, argument=arrays.argument)
+        if launch.type == "cupy_array":
+            return Operation(
+                self._launch_loop(launch), arrays.sets, arrays.pointers, argument=arrays.argument
+            )
+        each = "(address(values[0]),)" if launch.count == 1 else "tuple(map(address, values))"
+        loop = self._launch_loop(launch, each, address=arrays.address)
+        return Operation(loop, arrays.sets, arrays.pointers, argument=arrays.by_address)
+
+    def everyday(self, call: CallArguments) -> Operation:
+        module = self.cupy.RawModule(path=str(self.baseline.cubin_file))
+        return call.operation(
+            f"kernel((blocks,), (threads,), ({call.listed('float32({})', ints='int32({})')}))",
+            [module.get_function(symbol) for symbol in call.symbols],
+            CallArrays(
+                partial(self.cupy.zeros, inputs.CALL_ELEMENTS, "float32"),
+                attrgetter("data.ptr"),
+                "CuPy array",
+            ),
+            float32=self.cupy.float32,
+            int32=self.cupy.int32,
+        )
 
     def _on_event(self, statement: str, result: str = "None") -> Operation:
         event = self.cupy.cuda.Event(disable_timing=True)

@@ -11,7 +11,8 @@ import os
 import sys
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from launchbench_worker.arguments import LaunchArguments
 from launchbench_worker.baseline import Baseline
 from launchbench_worker.binding import Binding, Loop, Operation, Result, Start
 from launchbench_worker.catalogue import Case
+from launchbench_worker.everyday import CallArguments, CallArrays
 from launchbench_worker.loops import timed
 
 # numba has no volatile store of its own.
@@ -112,9 +114,12 @@ class PyNumba(Binding):
         cuda.jit("void()", cache=True)(empty)
 
     def around(self, case: Case, work: Callable[[], Result]) -> Result:
-        """Under require_context numba stops asking for the context, which the ctx_device cases are about."""
+        """Under require_context numba stops asking for the context.
+
+        That is what the ctx_device cases are about, and no tutorial's launch stands inside it.
+        """
         attached: Callable[[], Result] = self.cuda.require_context(work)
-        return work() if case.group == "ctx_device" else attached()
+        return work() if case.group in ("ctx_device", "everyday") else attached()
 
     def ctx_get_current(self) -> Operation:
         loop = timed("context = current()", "context", current=self.cuda.current_context)
@@ -129,11 +134,9 @@ class PyNumba(Binding):
     def device_get_attribute(self) -> Loop:
         return timed("major = device.compute_capability[0]", "major", device=self.cuda.get_current_device())
 
-    def _compile(self, launch: LaunchArguments) -> Any:
-        types, source = self.cuda.types, _source(launch)
-        is_address = launch.are_pointers or launch.type == "flag"
-        kind = types.CPointer(types.int32) if is_address else getattr(types, launch.type)
-        name = f"{launch.kernel}_{hashlib.sha256(source.encode()).hexdigest()[:12]}"
+    @contextmanager
+    def _imported(self, kernel: str, source: str) -> Iterator[Any]:
+        name = f"{kernel}_{hashlib.sha256(source.encode()).hexdigest()[:12]}"
         file = _source_folder(self.baseline) / f"{name}.py"
         with file.open("a+", encoding="utf-8") as held:
             # One worker compiles, and the others wait to read its result from numba's cache.
@@ -145,7 +148,35 @@ class PyNumba(Binding):
             assert spec.loader is not None
             module = sys.modules[name] = importlib.util.module_from_spec(spec)
             spec.loader.exec_module(module)
-            return self.cuda.jit((kind,) * launch.count, cache=True)(getattr(module, launch.kernel))
+            yield getattr(module, kernel)
+
+    def _compile(self, launch: LaunchArguments) -> Any:
+        types = self.cuda.types
+        is_address = launch.are_pointers or launch.type == "flag"
+        kind = types.CPointer(types.int32) if is_address else getattr(types, launch.type)
+        with self._imported(launch.kernel, _source(launch)) as function:
+            return self.cuda.jit((kind,) * launch.count, cache=True)(function)
+
+    def everyday(self, call: CallArguments) -> Operation:
+        """The kernels are typed at their first call, and each later one looks its types up."""
+        if self.baseline.is_null:
+            make = partial(self.cuda.device_array, inputs.CALL_ELEMENTS, "float32")
+            arrays = CallArrays(make, lambda array: array.__cuda_array_interface__["data"][0], "own buffer")
+        else:
+            arrays = call.tensors()
+        for variant, symbol in enumerate(call.symbols):
+            if symbol not in self.kernels:
+                body = (
+                    f"    i = cuda.grid(1)\n    if i < n:\n        y[i] += {call.sum_at('{}[i]', variant)}\n"
+                )
+                source = f"from numba import cuda\n\ndef {symbol}({call.listed()}):\n{body}"
+                with self._imported(symbol, source) as function:
+                    self.kernels[symbol] = self.cuda.jit(cache=True)(function)
+        warnings.filterwarnings("ignore", f".*Grid size {inputs.CALL_BLOCKS} ")
+        kernels = [self.kernels[symbol] for symbol in call.symbols]
+        return call.operation(
+            f"kernel[blocks, threads, stream]({call.listed()})", kernels, arrays, stream=self.stream
+        )
 
     def _launch_loop(self, launch: LaunchArguments, given: str, **names: object) -> Loop:
         if launch.kernel not in self.kernels:

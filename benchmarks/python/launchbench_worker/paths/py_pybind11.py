@@ -2,31 +2,27 @@
 
 import ctypes
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from launchbench_worker import c_inputs, inputs
 from launchbench_worker.arguments import LaunchArguments
 from launchbench_worker.baseline import Baseline
 from launchbench_worker.binding import Loop, Operation, Start
-from launchbench_worker.c_api import CApiBinding
 from launchbench_worker.c_inputs import CData
 from launchbench_worker.loops import spread, timed
+from launchbench_worker.thin import ThinBinding
 
 _LAUNCH = "submit(kernel, 1, 1, 1, 1, 1, 1, 0, stream, {})"
 
 
-class PyPybind11(CApiBinding):
+class PyPybind11(ThinBinding):
     name = "py-pybind11"
-    path_summary = "`culite.driver`, with one `extra` buffer packed by `struct.pack_into`"
+    path_summary = "`culite.driver`: a prepared `cuLaunchKernelEx`, and one buffer from `struct.pack_into`"
     order = 20
     chart_colour = ("#e4a10d", "#f1a000")
     chart_marker = "^"
     module = "culite"
     imports = ("culite.driver", "culite.nvrtc")
     startup_steps = ("cu_init", "context", "library_discovery", "compile", "first_launch")
-
-    _submit_statement = _LAUNCH
-    _update_statement = "update(executable, node, params)"
 
     def __init__(self, baseline: Baseline) -> None:
         from culite import driver, nvrtc
@@ -56,29 +52,10 @@ class PyPybind11(CApiBinding):
         driver.cuStreamSynchronize(stream)
         yield "first_launch"
 
-    def _text(self, text: str) -> str:
-        return text
-
     def _only_node(self, graph: int) -> int:
         node = ctypes.c_uint64()
         self.driver.cuGraphGetNodes(graph, node, ctypes.c_size_t(1))
         return node.value
-
-    def _do(self, function: Any, *arguments: object) -> Loop:
-        listed, names = spread(arguments)
-        return timed(f"result = function({listed})", "result", function=function, **names)
-
-    def _pair(self, make: Any, arguments: Sequence[object], release: Any, *, on_stream: bool = False) -> Loop:
-        listed, names = spread(arguments)
-        others, more_names = spread([self.stream] if on_stream else [], "b")
-        return timed(f"release(make({listed}), {others})", make=make, release=release, **names, **more_names)
-
-    def device_get_attribute(self) -> Loop:
-        return self._do(self.driver.cuDeviceGetAttribute, c_inputs.COMPUTE_CAPABILITY_MAJOR, 0)
-
-    def device_primary_ctx_retain(self) -> Loop:
-        retain, release = self.driver.cuDevicePrimaryCtxRetain, self.driver.cuDevicePrimaryCtxRelease
-        return timed("context = retain(0)\nrelease(0)", "context", retain=retain, release=release)
 
     def module_load_unload(self) -> Loop:
         return self._pair(

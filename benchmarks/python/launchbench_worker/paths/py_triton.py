@@ -1,6 +1,7 @@
 """Triton's compiled kernel, launched as in its softmax tutorial: `warmup` once, then `kernel[grid](...)`.
 
-That leaves out the binding, specializing and cache lookup of a call to the @triton.jit function.
+That leaves out the binding, specializing and cache lookup of a call to the @triton.jit function, which the
+everyday cases time.
 """
 
 import ctypes
@@ -16,7 +17,9 @@ from launchbench_worker.arguments import LaunchArguments, Values
 from launchbench_worker.array_libraries import import_array_library
 from launchbench_worker.baseline import Baseline, Unsupported
 from launchbench_worker.binding import Binding, Operation, Start
+from launchbench_worker.everyday import CallArguments
 from launchbench_worker.loops import fail, timed
+from launchbench_worker.timers import fastest
 
 _GRID = (1, 1, 1)
 _POINTER = ("*i32", "tl.store(a0, 1)")
@@ -24,6 +27,7 @@ _POINTER = ("*i32", "tl.store(a0, 1)")
 _KERNELS = {
     "pointer": _POINTER,
     "tensor": _POINTER,
+    "cupy_array": _POINTER,
     "boolean": ("u1", "pass"),
     "int8": ("i8", "pass"),
     "int32": ("i32", "pass"),
@@ -43,20 +47,40 @@ def _require_compiler() -> None:
         raise Unsupported("it needs a C compiler, and neither gcc nor clang was found")
 
 
-def _compile(name: str, kind: str, count: int, attribute: str | None = None) -> Any:
-    """Return the launcher of a kernel like launch.cu's, loaded, with no argument specialized away."""
-    import triton
+def _define(name: str, source: str) -> Any:
     import triton.language
 
-    annotation, body = _KERNELS[kind]
-    parameters = ", ".join(f"a{index}: {annotation!r}" for index in range(count))
-    source, file = f"def {name}({parameters}):\n    {body if count else 'pass'}\n", f"<{name}>"
+    file = f"<{name}>"
     # Triton reads a kernel's source through inspect.
     linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
     names: dict[str, Any] = {"__name__": __name__, "tl": triton.language}
     exec(compile(source, file, "exec"), names)
-    function = triton.jit(names[name], do_not_specialize=list(range(count)))
+    return names[name]
+
+
+def _compile(name: str, kind: str, count: int, attribute: str | None = None) -> Any:
+    """Return the launcher of a kernel like launch.cu's, loaded, with no argument specialized away."""
+    import triton
+
+    annotation, body = _KERNELS[kind]
+    parameters = ", ".join(f"a{index}: {annotation!r}" for index in range(count))
+    source = f"def {name}({parameters}):\n    {body if count else 'pass'}\n"
+    function = triton.jit(_define(name, source), do_not_specialize=list(range(count)))
     return function.warmup(*[0] * count, grid=_GRID, num_warps=1, **_OPTIONS[attribute])[_GRID]
+
+
+def call_kernel(call: CallArguments, variant: int) -> Any:
+    """Return an everyday kernel as the vector-addition tutorial would write it."""
+    import triton
+
+    name = call.symbols[variant]
+    source = (
+        f"def {name}({call.listed()}, BLOCK_SIZE: tl.constexpr):\n"
+        "    i = tl.program_id(0) * BLOCK_SIZE + tl.arange(0, BLOCK_SIZE)\n"
+        f"    added = {call.sum_at('tl.load({} + i, mask=i < n)', variant)}\n"
+        "    tl.store(y + i, tl.load(y + i, mask=i < n) + added, mask=i < n)\n"
+    )
+    return triton.jit(_define(name, source))
 
 
 class PyTriton(Binding):
@@ -74,7 +98,6 @@ class PyTriton(Binding):
         "launch.*_pre_packed",
         "launch.launch_2048b",
         "launch.launch_32000b",
-        "launch.*_cupy_array*",
         "launch.launch_ex_attributes",
         "launch.launch_cluster",
     )
@@ -92,6 +115,7 @@ class PyTriton(Binding):
         if tuple(map(int, triton.__version__.split(".")[:2])) < (3, 9):
             import_array_library("torch", baseline)
         self._launchers: dict[tuple[str, str | None], Any] = {}
+        self._call_kernels: dict[str, Any] = {}
 
     @classmethod
     def startup(cls, start: Start) -> Iterator[str]:
@@ -137,4 +161,19 @@ class PyTriton(Binding):
 
     def launch_arrays(self, launch: LaunchArguments) -> Operation:
         arrays = launch.arrays()
-        return self._launch(launch, arrays.sets, arrays.pointers, arrays.argument)
+        each = "address(values[0])" if launch.count == 1 else "*map(address, values)"
+        names = {"kernel": self._launcher(launch), "stream": launch.stream, "address": arrays.address}
+        loop = timed(f"kernel({each}, stream=stream)", **names)
+        by_address = Operation(loop, arrays.sets, arrays.pointers, argument=arrays.by_address)
+        if launch.type != "tensor":
+            return by_address
+        as_tensors = self._launch(launch, arrays.sets, arrays.pointers, arrays.argument)
+        return fastest([as_tensors, by_address], self.baseline.drain)
+
+    def everyday(self, call: CallArguments) -> Operation:
+        arrays = call.tensors()
+        for variant, symbol in enumerate(call.symbols):
+            if symbol not in self._call_kernels:
+                self._call_kernels[symbol] = call_kernel(call, variant)
+        kernels = [self._call_kernels[symbol] for symbol in call.symbols]
+        return call.operation(f"kernel[(blocks,)]({call.listed()}, BLOCK_SIZE=threads)", kernels, arrays)

@@ -1,6 +1,7 @@
 // What a user of tvm-ffi writes to launch from Python. py_tvm_ffi.py compiles it with load_inline.
 #define TVM_FFI_CUBIN_LAUNCHER_USE_DRIVER_API 1
 #include <tvm/ffi/container/tensor.h>
+#include <tvm/ffi/extra/c_env_api.h>
 #include <tvm/ffi/extra/cuda/cubin_launcher.h>
 #include <tvm/ffi/function.h>
 
@@ -112,6 +113,33 @@ ffi::Function extended_launcher(const ffi::String& name, std::int64_t stream, co
       [target = target_of(name, stream), attribute = std::make_shared<CUlaunchAttribute>(attribute)] {
         const CUlaunchConfig config{1, 1, 1, 1, 1, 1, 0, target.stream, attribute.get(), 1};
         TVM_FFI_CHECK_CUBIN_LAUNCHER_CUDA_ERROR(target.kernel->LaunchEx(nullptr, config));
+      });
+}
+
+/// Takes a grid, a block, floats, tensors and ints. It launches on the current stream of the tensors'
+/// library, or on `stream` where they tell none.
+ffi::Function call_launcher(const ffi::String& name, std::int64_t stream, int floats, int arrays, int ints) {
+  const int count = floats + arrays + ints;
+  return ffi::Function::FromPacked(
+      [=, target = target_of(name, stream)](const ffi::AnyView* given, int size, ffi::Any*) {
+        TVM_FFI_CHECK(size == count + 2, TypeError) << "the kernel takes " << count << " arguments";
+        union Value {
+          float real;
+          void* address;
+          int integer;
+        };
+        std::array<Value, most_arguments> values;
+        std::array<void*, most_arguments> parameters;
+        int i = 0;
+        for (; i < floats; ++i) values[i].real = convert<float>(given[i + 2]);
+        for (; i < floats + arrays; ++i) values[i].address = convert<void*>(given[i + 2]);
+        for (; i < count; ++i) values[i].integer = convert<int>(given[i + 2]);
+        for (i = 0; i < count; ++i) parameters[i] = &values[i];
+        const DLDevice device = given[floats + 2].cast<ffi::TensorView>().device();
+        const auto current = static_cast<CUstream>(TVMFFIEnvGetStream(device.device_type, device.device_id));
+        TVM_FFI_CHECK_CUBIN_LAUNCHER_CUDA_ERROR(target.kernel->Launch(
+            parameters.data(), ffi::dim3(given[0].cast<unsigned>()), ffi::dim3(given[1].cast<unsigned>()),
+            current == nullptr ? target.stream : current));
       });
 }
 

@@ -16,6 +16,7 @@ from launchbench_worker.arguments import LaunchArguments, Values
 from launchbench_worker.array_libraries import import_array_library
 from launchbench_worker.baseline import Baseline, Unsupported
 from launchbench_worker.binding import Binding, Loop, Operation
+from launchbench_worker.everyday import CallArguments, CallArrays
 from launchbench_worker.loops import timed
 from launchbench_worker.timers import fastest
 
@@ -68,7 +69,14 @@ class PyTvmFfi(Binding):
         self.library = tvm_ffi.cpp.load_inline(
             "launchbench",
             cpp_sources=Path(__file__).with_suffix(".hpp").read_text(encoding="utf-8"),
-            functions=["load", "launcher", "bound_launcher", "extended_launcher", "tensor_at"],
+            functions=[
+                "load",
+                "launcher",
+                "bound_launcher",
+                "extended_launcher",
+                "call_launcher",
+                "tensor_at",
+            ],
             extra_include_paths=[str(headers)],
             extra_ldflags=[shlex.quote(baseline.describe("testbed")["driver_library"])],
         )
@@ -107,6 +115,21 @@ class PyTvmFfi(Binding):
         # one, which it may not do while the check captures that.
         cupy = import_array_library("cupy", self.baseline)
         return replace(operation, while_checked=lambda: cupy.cuda.Stream.null)
+
+    def everyday(self, call: CallArguments) -> Operation:
+        """On the null driver, where torch does not start, with its own tensors."""
+        if self.baseline.is_null:
+            memory = call.addresses()
+            arrays = CallArrays(
+                lambda: self.library.tensor_at(memory.make()), lambda own: own.data_ptr(), "own buffer"
+            )
+        else:
+            arrays = call.tensors()
+        counts = len(call.floats), len(call.arrays), len(call.ints)
+        kernels = [
+            self.library.call_launcher(symbol, self.baseline.stream, *counts) for symbol in call.symbols
+        ]
+        return call.operation(f"kernel(blocks, threads, {call.listed()})", kernels, arrays)
 
     def launch_ex(self, launch: LaunchArguments) -> Loop:
         make = self.library.extended_launcher

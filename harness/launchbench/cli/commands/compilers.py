@@ -9,6 +9,7 @@ from launchbench.cli.progress_bar import notify
 from launchbench.core.settings import config
 from launchbench.core.store import Store
 from launchbench.experiments.ab import storage
+from launchbench.experiments.builds.folder import MANIFEST
 from launchbench.experiments.builds.subject import Subject
 from launchbench.experiments.builds.toolchain import Toolchain
 from launchbench.experiments.compilers import result, sides
@@ -64,14 +65,11 @@ def command(
     store: options.StoreOption = options.DEFAULT_STORE,
     as_json: options.JsonOption = False,
 ) -> None:
-    """Build culite with each compiler, and measure the builds in turns."""
+    """Build culite, or your subject, with each compiler, and measure the builds in turns."""
     settings = config.load(config_file)
     subject = Subject(settings)
-    if not subject.is_culite:
-        raise InputError(
-            f"compilers builds culite, but {settings.file} names a [subject]. To compare your library's "
-            "compilers, install it with each in an environment of its own, and give those to `launchbench ab`"
-        )
+    if not subject.is_culite and (build_only or any(Path(name[:255], MANIFEST).exists() for name in names)):
+        raise InputError(f"only culite's builds can be moved, but {settings.file} names a [subject]")
     chosen = ab_options.select(subject, patterns, paths, None)
     request = session.Request(
         chosen, driver, quick, processes, timeout, core, max_time=max_time, workers=workers

@@ -11,6 +11,7 @@ from launchbench.cli.progress_bar import notify
 from launchbench.cli.run_output import print_run, save_chart
 from launchbench.core.runs import Run
 from launchbench.core.store import Store
+from launchbench.experiments import one_run
 from launchbench.measure import scheduler, session
 from launchbench.measure.probe import DriverChoice
 from launchbench.report.charts import palette
@@ -93,7 +94,7 @@ def command(
     )
     runs = Store(store)
     runs.check_writable()
-    run = session.measure(request, notify)
+    run = one_run.measure(request, notify)
     try:
         file = _store_or_rescue(run, runs)
     finally:
@@ -102,7 +103,7 @@ def command(
     palette.include(selection.suite)
     save_chart(run, store / f"{run.id}.png")
     # The driver's rows are there whatever was asked for.
-    asked = [row for row in run.results if row.path not in BASELINES] if paths else []
+    asked = [row for row in run.results if row.path not in BASELINES] if paths and selection.cases else []
     if not any(row.status == "ok" for row in asked or run.results):
         reasons = dict.fromkeys(f"{row.path}: {row.reason}" for row in asked)
         raise MeasureError(". ".join(["no row could be measured", *list(reasons)[:3]]))

@@ -3,6 +3,7 @@
 import difflib
 import json
 import re
+import shlex
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, is_dataclass
@@ -36,6 +37,8 @@ class Config:
     """The folder of the git checkout whose commits the runs name."""
     repository_url: str | None = None
     plugins: list[str] = field(default_factory=list)
+    cpp_flags: str = ""
+    """The include and link flags of C++ plug-ins."""
     subject: SubjectSettings | None = None
     nightly: Nightly = field(default_factory=Nightly)
     threshold: list[Threshold] = field(default_factory=list)
@@ -48,6 +51,10 @@ class Config:
     def __post_init__(self) -> None:
         if self.repository_url and not self.repository_url.startswith(("https://", "http://")):
             raise ValueError("repository_url must start with https:// or http://")
+        try:
+            shlex.split(self.cpp_flags)
+        except ValueError as error:
+            raise ValueError(f"cpp_flags cannot be split into words: {error}") from error
         if self.subject and self.repository:
             raise ValueError("with a [subject], repository belongs in that table")
 

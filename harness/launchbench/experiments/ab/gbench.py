@@ -1,12 +1,14 @@
 """One Google Benchmark program: which benchmarks it has, and what a run of them gives."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections import ChainMap
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from launchbench import formats
 from launchbench.core import cases
+from launchbench.core.pairing import case_and_path, driver_of
 from launchbench.core.runs import DriverKind, Environment, Row
 from launchbench.formats import scalars
 from launchbench.formats.anonymous import Scrubber
@@ -14,7 +16,7 @@ from launchbench.measure import worker
 from launchbench.measure.worker_pool import Key
 from launchbench.support import processes
 from launchbench.support.errors import InputError, MeasureError
-from launchbench_worker.protocol import DRIVER, ReasonCode
+from launchbench_worker.protocol import ReasonCode
 
 NO_RESULT = "the program lists it, but gave no result for it"
 
@@ -36,16 +38,8 @@ class Choice:
         return (wanted or not self.patterns) and (not path or not self.paths or path in self.paths)
 
 
-def driver_of(name: str) -> str:
-    """Return the name of the `driver` benchmark that CASE/PATH would be paired with."""
-    return re.sub(r"^([^/]*)/[^/]*", rf"\1/{DRIVER}", name)
-
-
 def _key(name: str, names: Collection[str]) -> Key:
-    parts = name.split("/")
-    plain = parts[2:] in ([], ["manual_time"], ["iterations:1", "manual_time"])
-    paired = len(parts) > 1 and plain and driver_of(name) in names
-    return (parts[0], parts[1]) if paired else (Scrubber(None, ()).name(name), "")
+    return case_and_path(name, names) or (Scrubber(None, ()).name(name), "")
 
 
 class Program:
@@ -57,8 +51,6 @@ class Program:
         self._output = scratch / "output.json"
         self.keys = self._list()
         """The case and the path of each benchmark. The path is empty unless a `driver` lies beside it."""
-        if not self.chosen():
-            raise InputError(f"--filter and --paths leave none of the benchmarks of {name}")
 
     def _call(self, arguments: Sequence[str], timeout: float) -> processes.Exited:
         try:
@@ -122,3 +114,38 @@ class Program:
                 ),
             )
         }
+
+
+class Programs:
+    """The programs of one side, as if they were one."""
+
+    def __init__(
+        self, name: str, files: Sequence[Path], choice: Choice, null_driver: bool, scratch: Path
+    ) -> None:
+        self.name, self.files = name, files
+        names = [name] if len(files) == 1 else [f"{file.name} of {name}" for file in files]
+        self._all = [Program(*each, choice, null_driver, scratch) for each in zip(names, files, strict=True)]
+        if not self.chosen():
+            raise InputError(f"--filter and --paths leave none of the benchmarks of {name}")
+
+    @property
+    def keys(self) -> Mapping[str, Key]:
+        return ChainMap(*(program.keys for program in self._all))
+
+    @property
+    def environment(self) -> Environment:
+        return self._all[0].environment
+
+    def chosen(self, only: Collection[Key] | None = None) -> list[str]:
+        return [name for program in self._all for name in program.chosen(only)]
+
+    def run(self, names: Sequence[str], min_time: float) -> dict[str, Row]:
+        rows: dict[str, Row] = {}
+        for program in self._all:
+            own = [name for name in dict.fromkeys(names) if name in program.keys]
+            for name, row in (program.run(own, min_time) if own else {}).items():
+                if name in rows and NO_RESULT not in (row.reason, rows[name].reason):
+                    raise InputError(f"two programs of {self.name} have the benchmark {name}: rename one")
+                if name not in rows or row.reason != NO_RESULT:
+                    rows[name] = row
+        return rows

@@ -67,7 +67,7 @@ class BuildExperiment:
             for found, pool in teams[1:]
         ]
         self.names = [pool.build.name for pool in self._pools]
-        layouts = [len(pool.build.layouts) for pool in self._pools if len(pool.build.layouts) > 1]
+        layouts = [pool.build.layout_count for pool in self._pools if pool.build.layout_count > 1]
         self.layouts = min(layouts, default=None)
         self.warnings: list[str] = []
         self.timings: list[Timings] = [{} for _ in teams]

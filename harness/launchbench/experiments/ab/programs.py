@@ -1,7 +1,8 @@
-"""Google Benchmark programs as sides. Each round runs each of them once."""
+"""Google Benchmark programs as sides, or as the subject. Each round runs each of them once."""
 
 import hashlib
 import random
+import statistics
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -10,11 +11,12 @@ from pathlib import Path
 
 from launchbench import _stats
 from launchbench.core import store
+from launchbench.core.pairing import driver_of
 from launchbench.core.runs import Estimate, Row, Run, Source, Timing
 from launchbench.core.settings.config import Config
 from launchbench.experiments.ab import stopping_rule
 from launchbench.experiments.ab.experiment import AbResult, Timings, balanced_orders
-from launchbench.experiments.ab.gbench import NO_RESULT, Choice, Program, driver_of
+from launchbench.experiments.ab.gbench import NO_RESULT, Choice, Programs
 from launchbench.experiments.ab.sides import Side
 from launchbench.measure import probe, session
 from launchbench.measure.build import INSTALLED
@@ -36,13 +38,14 @@ def _row(key: Key, timings: Collection[Timing]) -> Row:
     overheads = [each.value for each in timings if each.driver is not None]
     overhead = Estimate(*_stats.mean_interval(overheads)) if len(overheads) > 1 else None
     row = Row(*key, "ok", median=_stats.median(values), processes=len(values), values=values)
-    return replace(row, overhead=overhead, overheads=overheads)
+    driver = statistics.fmean(each.driver or 0 for each in timings) if overhead else None
+    return replace(row, overhead=overhead, overheads=overheads, driver_time=driver)
 
 
 class ProgramExperiment:
     layouts: int | None = None
 
-    def __init__(self, programs: Sequence[Program]) -> None:
+    def __init__(self, programs: Sequence[Programs]) -> None:
         self._programs = programs
         self._date, self._begun = datetime.now(UTC), time.monotonic()
         self._failures: list[dict[Key, Row]] = [{} for _ in programs]
@@ -84,8 +87,8 @@ class ProgramExperiment:
             ]
             rows = {key: _row(key, each.values()) for key, each in timings.items()} | real
             where = replace(program.environment, cpu=cpu.model())
-            digest = hashlib.sha256(program.file.read_bytes()).hexdigest()
-            source = Source("gbench", privacy.scrub(program.file.name), digest)
+            digest = hashlib.sha256(b"".join(file.read_bytes() for file in program.files)).hexdigest()
+            source = Source("gbench", privacy.scrub(", ".join(file.name for file in program.files)), digest)
             run = Run(store.new_id(self._date), date, seconds, where, None, list(rows.values()), [], [])
             runs.append(replace(run, source=source))
         return runs
@@ -101,5 +104,5 @@ def compare(
             probe.require(found)
         session.announce_driver(found, notify)
         null_driver = request.driver == DriverChoice.NULL or found.null_driver
-        programs = [Program(name, file, choice, null_driver, work) for name, file in files]
+        programs = [Programs(name, [file], choice, null_driver, work) for name, file in files]
         return stopping_rule.settle(ProgramExperiment(programs), request, config, notify)

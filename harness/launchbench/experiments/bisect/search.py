@@ -1,5 +1,6 @@
 """One search: its commits, their builds, and the steps that it stores."""
 
+import glob
 import hashlib
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -53,7 +54,14 @@ def _state_file(search: Search, store: Store, good: str, bad: str) -> Path:
     plugins = [Path(each).read_bytes() if Path(each).is_file() else each for each in selection.plugins]
     rounds, settings = (request.quick, request.processes), search.subject.config.subject
     identity = (good, bad, names, plugins, rounds, search.toolchain, settings, cpu.model(), request.machine)
-    return store.folder / "bisect" / f"{hashlib.sha256(repr(identity).encode()).hexdigest()[:16]}.json"
+    # What only some subjects have is added only for those, so that the others' searches keep their files.
+    more = settings and (
+        settings.build,
+        settings.programs and (settings.programs, selection.filters),
+        search.subject.config.cpp_flags,
+    )
+    text = repr(identity) + (repr(more) if more and any(more) else "")
+    return store.folder / "bisect" / f"{hashlib.sha256(text.encode()).hexdigest()[:16]}.json"
 
 
 def _comparer(search: Search, notify: Notify) -> Compare:
@@ -65,7 +73,10 @@ def _comparer(search: Search, notify: Notify) -> Compare:
         if row:
             cases = [case for case in selection.cases if case.name == row.case]
             paths = [path for path in selection.paths if path in (DRIVER, row.path)]
-            request = replace(request, selection=replace(selection, cases=cases, paths=paths))
+            selection = replace(selection, cases=cases, paths=paths)
+            if search.subject.programs:
+                selection = replace(selection, filters=[glob.escape(row.case)], chosen_paths=[row.path])
+            request = replace(request, selection=selection)
         paths = without_driver(request.selection).paths
         sides = [cache.get(search.subject, each, search.toolchain, paths, notify) for each in (before, after)]
         notify(Message(f"Comparing {after[:10]} with {before[:10]}."))

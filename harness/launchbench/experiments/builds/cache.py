@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from launchbench.experiments.builds import culite, folder, package
+from launchbench.experiments.builds import cpp_subject, culite, folder, user_build
 from launchbench.experiments.builds.checkout import SourceTree
 from launchbench.experiments.builds.commands import Steps
 from launchbench.experiments.builds.subject import Subject
@@ -96,15 +96,16 @@ def _culite(
 def _package(subject: Subject, source: SourceTree, toolchain: Toolchain, name: str, notify: Notify) -> Build:
     assert subject.config.subject
     cxx, base = toolchain.cxx, toolchain.python or Interpreter.find(subject.python)
+    if cxx is None and cpp_subject.paths_of(subject):
+        cxx = toolchain.required_cxx()
     identity = (subject.repository, subject.config.subject.install, cxx, base.program, base.version)
-    with _locked((identity, [os.environ.get(each, "") for each in _TOOL_VARIABLES]), notify) as place:
+    tools = [os.environ.get(each, "") for each in _TOOL_VARIABLES]
+    with _locked((identity, tools, user_build.identity(subject)), notify) as place:
         target = place / "built" / source.key
-        if not (target / "installed").exists():
-            package.install(subject, source, base, cxx, target, _begin(target, name, notify))
-            (target / "installed").touch()
+        if not user_build.is_done(target):
+            user_build.make(subject, source, base, cxx, target, _begin(target, name, notify))
         os.utime(target)
-    package.require_installed_there(subject, target, name)
-    return Build(name, str(package.python_in(target)), compiler=cxx.compiler if cxx else None)
+    return user_build.load(subject, base, cxx, target, name)
 
 
 def get(

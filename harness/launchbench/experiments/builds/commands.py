@@ -18,7 +18,7 @@ _LINES_SHOWN = 12
 _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 
 
-def _cpu_seconds() -> float:
+def cpu_seconds() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
 
@@ -47,7 +47,7 @@ class Steps:
 
     def run(self, *command: str | Path, folder: Path | None = None) -> float:
         """Return the CPU seconds that it took. Raises BuildError. Nothing of it outlives an interruption."""
-        begun = _cpu_seconds()
+        begun = cpu_seconds()
         # An installer may print a credential, so the log gets its output only afterwards.
         with (
             tempfile.TemporaryFile(dir=self.log.parent) as output,
@@ -66,4 +66,4 @@ class Steps:
                 f"{self.what} does not build: {Path(command[0]).name} exited with {code}"
                 f"{_last_words(lines)}\nThe whole log is {self.log}"
             )
-        return _cpu_seconds() - begun
+        return cpu_seconds() - begun

@@ -20,6 +20,7 @@ from launchbench.measure.build import Compiler, Origin
 from launchbench.measure.selection import built_in
 from launchbench.support import processes
 from launchbench.support.errors import BuildError, InputError
+from launchbench_worker.native_path import NativePath
 
 # Patterns. Revisions from before cpp/paths/ have the driver loops in cpp/driver.
 _BASELINE_SOURCES = (
@@ -70,6 +71,10 @@ def _baseline_id(source: Path) -> str:
         for file in sorted(filter(Path.is_file, [place, *place.rglob("*")])):
             digest.update(hashlib.sha256(file.read_bytes()).digest())
     return digest.hexdigest()[:16]
+
+
+def _native_paths(parts: frozenset[str]) -> list[NativePath]:
+    return [path for path in built_in().native_paths.values() if path.identifier in parts]
 
 
 def _target(part: str) -> str:
@@ -127,6 +132,8 @@ class CMakeBuild:
             "LAUNCHBENCH_PYTHON": "ON" if MODULE in parts else "OFF",
             "Python_EXECUTABLE": self.python.program,
         }
+        if not any(path.needs_runtime or path.unavailable for path in _native_paths(parts)):
+            settings["CMAKE_CUDA_COMPILER"] = "NOTFOUND"  # Looking for nvcc takes seconds.
         definitions = (f"-D{name}={value}" for name, value in settings.items())
         # Or an option would keep the default that it had in the revision built before.
         self.steps.run("cmake", "--fresh", "-S", self.source, "-B", self.tree, "-G", "Ninja", *definitions)

@@ -46,6 +46,9 @@ def parts_for(paths: Sequence[str]) -> frozenset[str]:
     peers = {name for name, kind in built_in.bindings.items() if kind.module.partition(".")[0] != "culite"}
     native = {p.identifier for p in built_in.native_paths.values() if p.name in paths and not p.is_baseline}
     needs_module = any(path not in peers and path not in built_in.native_paths for path in paths)
+    native |= {
+        kind.compiled_part for name, kind in built_in.bindings.items() if name in paths and kind.compiled_part
+    }
     return frozenset(native | ({MODULE} if needs_module else set()))
 
 
@@ -104,8 +107,8 @@ def _interpreter_for(module: Path | None, given: Interpreter | None, name: str) 
 def _check_binaries(layouts: Sequence[Path], parts: frozenset[str], by: Compiler | None, name: str) -> None:
     # A build may be older than another path, or lack the tools for it. The rows then say so.
     optional = {
-        path.identifier for path in selection.built_in().native_paths.values() if not path.needs_culite
-    }
+        path.identifier for path in selection.built_in().native_paths.values() if path.name != "culite"
+    } | {kind.compiled_part for kind in selection.built_in().bindings.values()}
     for layout in layouts:
         found = binaries(layout)
         if missing := sorted(parts - found.keys() - optional):

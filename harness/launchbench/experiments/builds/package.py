@@ -5,10 +5,9 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
-from launchbench.experiments.builds.checkout import SourceTree
 from launchbench.experiments.builds.commands import Steps
 from launchbench.experiments.builds.subject import Subject
-from launchbench.experiments.builds.toolchain import Cxx, Interpreter
+from launchbench.experiments.builds.toolchain import Interpreter
 from launchbench.support import processes
 from launchbench.support.errors import BuildError
 
@@ -41,32 +40,45 @@ def _make_environment(base: Interpreter, target: Path, steps: Steps) -> None:
         shim.chmod(0o755)
 
 
+def modules_of(subject: Subject) -> list[str]:
+    """Those of its Python paths. A subject with none is not installed."""
+    bindings = subject.select([], None).suite.bindings
+    return list(dict.fromkeys(bindings[path].module for path in subject.paths if path in bindings))
+
+
+def _places(subject: Subject, target: Path) -> dict[str, str]:
+    return {module: where(python_in(target), module) for module in modules_of(subject)}
+
+
+def _any_within(places: dict[str, str], target: Path) -> bool:
+    return any(place and Path(place).resolve().is_relative_to(target.resolve()) for place in places.values())
+
+
 def require_installed_there(subject: Subject, target: Path, what: str) -> None:
     """Any other copy of the subject would be measured in every revision's place, and never change."""
-    bindings = subject.select([], ",".join(subject.paths)).suite.bindings
-    modules = dict.fromkeys(bindings[path].module for path in subject.paths if path in bindings)
-    places = {module: where(python_in(target), module) for module in modules}
-    if not any(place and Path(place).resolve().is_relative_to(target.resolve()) for place in places.values()):
+    if not _any_within(places := _places(subject, target), target):
         found = "; ".join(f"{name} is {f'at {at}' if at else 'missing'}" for name, at in places.items())
         raise BuildError(
             f"{what}: the install command put no module of the subject's paths into the build's "
-            f"environment ({found or 'none of them is a Python path'})"
+            f"environment ({found})"
         )
 
 
-def install(
-    subject: Subject, source: SourceTree, base: Interpreter, cxx: Cxx | None, target: Path, steps: Steps
-) -> None:
-    """Each build has a checkout of its own, so an editable install stays what it was."""
+def install(subject: Subject, checkout: Path, base: Interpreter, target: Path, steps: Steps) -> float:
+    """Return the CPU seconds that it took. Each build has its own checkout, so an editable install stays."""
     assert subject.config.subject
-    source.write(target / "source")
     _make_environment(base, target, steps)
     variables = {
+        **steps.variables,
         "PATH": os.pathsep.join([str(target / "venv/bin"), os.environ.get("PATH", "")]),
         "VIRTUAL_ENV": str(target / "venv"),
         "PIP_DISABLE_PIP_VERSION_CHECK": "1",
     }
-    if cxx:
-        variables |= {"CXX": cxx.program, "CXXFLAGS": shlex.join(cxx.flags)}
-    inside = target / "source" / (subject.ask_git("rev-parse", "--show-prefix") or "")
-    replace(steps, variables=variables).run("sh", "-ec", subject.config.subject.install, folder=inside)
+    command = "sh", "-ec", subject.config.subject.install
+    seconds = replace(steps, variables=variables).run(*command, folder=checkout)
+    if any((places := _places(subject, target)).values()) and not _any_within(places, target):
+        # pip installs nothing where the interpreter's own copy is of the very version that a commit pins.
+        return replace(steps, variables=variables | {"PIP_IGNORE_INSTALLED": "1"}).run(
+            *command, folder=checkout
+        )
+    return seconds

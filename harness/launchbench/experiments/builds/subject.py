@@ -1,7 +1,8 @@
 """The code being tracked: culite, or the library that [subject] names."""
 
+import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from launchbench.measure import selection
 from launchbench.measure.machine import environment
 from launchbench.support import git
 from launchbench.support.errors import InputError
+from launchbench_worker.protocol import DRIVER
 
 CULITE_PATHS = ("culite", "culite-replay", "py-culite", "py-culite-replay", "py-pybind11")
 
@@ -66,22 +68,39 @@ class Subject:
         own = self.config.subject.plugins if self.config.subject else []
         return [self.config.resolve(name) for name in dict.fromkeys([*self.config.plugins, *own])]
 
+    @property
+    def programs(self) -> list[str]:
+        return self.config.subject.programs if self.config.subject else []
+
+    def can_change(self, path: str) -> bool:
+        """Whether its commits can change the rows of a path."""
+        return path != DRIVER if self.programs else path in self.paths
+
     @cached_property
     def paths(self) -> list[str]:
         if self.config.subject is None:
             return list(CULITE_PATHS)
-        if self.config.subject.paths:
+        if self.config.subject.paths or self.programs:
             return self.config.subject.paths
-        built_in = selection.built_in().bindings
-        brought = [name for name in self.select([], None).suite.bindings if name not in built_in]
+        built_in = selection.built_in().paths
+        brought = [name for name in self.select([], None).suite.paths if name not in built_in]
         if not brought:
-            raise InputError(f"{self.config.file}: [subject] needs `paths`, or `plugins` that bring a path")
+            raise InputError(
+                f"{self.config.file}: [subject] needs `paths`, `programs`, or `plugins` that bring a path"
+            )
         return brought
 
     def select(
         self, patterns: Sequence[str], paths: str | None, more: Sequence[Path] = ()
     ) -> selection.Selection:
-        return selection.select(patterns, paths, [*self.plugins, *more])
+        if self.programs:  # Only they know their benchmarks.
+            return selection.Selection(
+                selection.built_in(), [], [], [], list(patterns), paths.split(",") if paths else None
+            )
+        chosen = selection.select(patterns, paths, [*self.plugins, *more])
+        return replace(
+            chosen, cpp_flags=shlex.split(self.config.cpp_flags), cpp_folder=self.config.file.parent
+        )
 
     def ask_git(self, *arguments: str) -> str | None:
         return git.ask(self.repository, *arguments)

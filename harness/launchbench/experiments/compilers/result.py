@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from launchbench.core.runs import Environment
@@ -52,13 +53,34 @@ def _facts(build: Build, made: folder.Manifest) -> BuildFacts:
     return BuildFacts(build.name, made.compiler, made.standard_library, made.layouts, made.cpu_seconds, sizes)
 
 
+def _of_subject(build: Build) -> tuple[BuildFacts, list[str]]:
+    """Also warn where the subject's own build did not use the compiler that it was given."""
+    files = {name: file for libraries in build.plugin_layouts[:1] for name, file in libraries.items()}
+    files |= {file.name: file for file in build.programs}
+    if build.python != build.base_python:
+        files |= {file.name: file for file in sorted(Path(build.python).parents[1].glob("lib/**/*.so"))}
+    wanted = build.compiler and (build.compiler.family, build.compiler.version)
+    used = any(wanted in folder.made_by(file) for file in files.values())
+    warning = f"no binary of the build {build.name} was made by that compiler: the build must use CXX or CC"
+    sizes = {name: file.stat().st_size for name, file in files.items()}
+    facts = BuildFacts(build.name, build.compiler, None, build.layout_count or 1, build.cpu_seconds, sizes)
+    return facts, [] if used else [warning]
+
+
+def _described(builds: Sequence[Build]) -> tuple[list[BuildFacts], list[str]]:
+    if builds[0].base_python:
+        found = list(map(_of_subject, builds))
+        return [facts for facts, _ in found], [warning for _, warnings in found for warning in warnings]
+    manifests = [folder.read(build.baseline_dir) for build in builds]
+    return list(map(_facts, builds, manifests)), unfairness(manifests)
+
+
 def find(
     builds: Sequence[Build], request: session.Request, config: Config, notify: Notify, *, count: bool
 ) -> tuple[CompilersResult, list[AbResult]]:
-    manifests = [folder.read(build.baseline_dir) for build in builds]
-    warnings = unfairness(manifests)
+    facts, warnings = _described(builds)
     measured = [timed := ab.compare(builds, request, config, notify)]
-    if count:
+    if count and not builds[0].programs:
         counting = replace(
             request, metric=session.Metric.INSTRUCTIONS, driver=DriverChoice.NULL, processes=None
         )
@@ -75,7 +97,7 @@ def find(
     ]
     result = CompilersResult(
         replace(timed.runs[0].environment, compiler=None, compiler_version=None, compiler_flags=None),
-        list(map(_facts, builds, manifests)),
+        facts,
         timed.reports,
         [report for each in measured[1:] for report in each.reports],
         list(dict.fromkeys(warnings)),

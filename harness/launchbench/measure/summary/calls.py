@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from launchbench.measure.selection import worker_of
 from launchbench.measure.worker_pool import Measurements
-from launchbench_worker.catalogue import Case
+from launchbench_worker.catalogue import OWN_LAUNCH, Case
 from launchbench_worker.differences import (
     NO_CALL,
     NOT_REPLAYED,
@@ -43,6 +43,8 @@ def difference(own: Calls, baseline: Calls) -> Difference | None:
 
 
 def counted(found: Measurements, case: Case, path: str) -> dict[str, float] | None:
+    if (path, case.baseline) == (DRIVER, OWN_LAUNCH):
+        return {_LAUNCH: 1}
     calls = found.calls.get((case.name, worker_of(path)))
     return calls if isinstance(calls, dict) else None
 
@@ -60,7 +62,12 @@ def differences(suite: Suite, found: Measurements, case: Case, path: str) -> lis
     kind = suite.bindings.get(path)
     if case.launch and case.launch.count and not case.nodes:
         parts += of_note(suite.paths[path].launch_note)
-    if case.launch and kind and kind.own_kernels:
+    if (
+        (case.launch or case.call)
+        and kind
+        and kind.own_kernels
+        and Kind.OWN_KERNEL not in {each.kind for each in parts}
+    ):
         parts.append(OWN_KERNEL)
     own, baseline = counted(found, case, path), counted(found, case, DRIVER)
     if suite.paths[path].replays:

@@ -56,11 +56,16 @@ def _by_name(path: str) -> Style:
 
 
 def include(known: Suite) -> None:
-    """Take the styles that its paths declare, but no colour twice: a subclass inherits its parent's."""
+    """Take the styles that its paths declare, but no colour twice: a subclass inherits its parent's.
+
+    Only built-in paths of one family share a colour, and their markers differ.
+    """
     for name, path in known.paths.items():
         colour, taken = _by_name(name).colour, {each.light for each in _in_use()}
-        if path.chart_colour and (light := path.chart_colour[0].lower()) not in taken:
-            colour = Colour(f"path-{light[1:]}", light, path.chart_colour[1])
+        if declared := path.chart_colour:
+            light = declared[0].lower()
+            if light not in taken or name in built_in().paths:
+                colour = Colour(f"path-{light[1:]}", light, declared[1])
         _styles.setdefault(name, Style(colour, path.chart_marker or _by_name(name).marker))
 
 

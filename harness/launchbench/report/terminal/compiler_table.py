@@ -35,7 +35,8 @@ def finding(report: Report) -> str:
 def of_build(made: BuildFacts) -> str:
     time = "" if made.cpu_seconds is None else f"built in {made.cpu_seconds:,.0f} CPU-seconds; "
     sizes = ", ".join(
-        f"{_PARTS.get(part, part + ' path')} {size / 1000:,.0f} kB" for part, size in made.bytes.items()
+        f"{_PARTS.get(part, part if '.' in part else part + ' path')} {size / 1000:,.0f} kB"
+        for part, size in made.bytes.items()
     )
     return f"{made.name}: {time}{sizes}; linked in {strings.count(made.layouts, 'order')}"
 

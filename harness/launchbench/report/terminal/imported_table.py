@@ -18,11 +18,21 @@ def _spread(row: Row) -> str:
     return " to ".join(units.share(end / row.median - 1, "+") for end in ends)
 
 
+def _added(row: Row) -> str:
+    return units.number(row.overhead.value, "+") + " ns" if row.overhead else ""
+
+
 def _cells(row: Row) -> list[Cell]:
     names = f"{row.case} *" if row.note else row.case, row.path, row.metric
     if row.status != "ok" or row.median is None:
         return [*names, Styled(row.status, "red" if row.status == "error" else "dim")]
-    return [*names, units.plain_quantity(row.median, row.unit), str(len(row.values)), _spread(row)]
+    return [
+        *names,
+        units.plain_quantity(row.median, row.unit),
+        str(len(row.values)),
+        _spread(row),
+        _added(row),
+    ]
 
 
 def _print_footnotes(rows: list[Row], out: Printer) -> None:
@@ -47,6 +57,7 @@ def print_run(run: Run, out: Printer) -> None:
         Column("path", shown=any(row.path for row in rows)),
         Column("metric", shown=any(row.metric not in ("time", row.unit) for row in rows)),
         *(Column(heading, "number") for heading in ("median", "n", "spread")),
+        Column("over driver", "number", shown=any(row.overhead for row in rows)),
     ]
     out.line()
     out.table(columns, map(_cells, rows), ruled=True)

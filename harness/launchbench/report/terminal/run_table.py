@@ -84,8 +84,8 @@ def _overhead(row: Row, resolution: float, unit: float) -> Styled:
 
 
 def _print_overheads(run: Run, out: Printer, *, startup: bool) -> None:
-    """Leaves out the cases and paths that were skipped altogether, which the footnotes name."""
-    tried = [row for row in run.results if row.status != "skipped" and named(row.case).is_startup == startup]
+    """Leaves out the cases and paths that have no value at all, which the footnotes name."""
+    tried = [row for row in run.results if row.status == "ok" and named(row.case).is_startup == startup]
     cases, paths = _cases(tried), {row.path for row in tried}
     rows = [row for row in run.results if row.case in cases and row.path in paths]
     if not rows:
