@@ -115,7 +115,7 @@ class ActivePath:
 
     def around(self, case: Case, work: Callable[[], Result]) -> Result:
         if self.binding is None:
-            if case.name not in self._native_cases:
+            if (case.baseline or case.name) not in self._native_cases:
                 raise NotOnPath("the path does not have this case")
             return work()
         with on_shared_stream(self.binding.call_arrays if case.call else case.arrays, self.baseline):

@@ -14,7 +14,6 @@ from launchbench.core.series_keys import RunInfo, Track, causes
 from launchbench.core.settings.config import Config
 from launchbench.core.store import Store
 from launchbench.core.verdicts import Comparison, Reason, Report
-from launchbench.experiments import one_run
 from launchbench.experiments.until_sure import until_sure
 from launchbench.gate import check
 from launchbench.gate.history import History
@@ -37,6 +36,7 @@ Measurer = Callable[[RunInfo, Suspects], Run]
 def here(config: Config, plugins: Sequence[Path], notify: Notify, run: RunInfo, suspects: Suspects) -> Run:
     """Measure with this machine and this build. Given its first three arguments, it is a Measurer."""
     # Most checks have no suspect, and start sooner without these.
+    from launchbench.experiments import one_run
     from launchbench.experiments.builds import cache
     from launchbench.experiments.builds.subject import Subject
     from launchbench.measure import session

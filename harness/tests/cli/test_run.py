@@ -27,7 +27,7 @@ def kinds(row):
 def test_every_listed_case_and_path_is_measured(quick_run, on_gpu):
     cli, run = quick_run
     listed = {(case["case"], path) for case in cli.json("list")["cases"] for path in case["paths"]}
-    assert len({case for case, _ in listed}) == 93
+    assert len({case for case, _ in listed}) == 101
     assert {(row["case"], row["path"]) for row in run["results"]} >= listed
     assert run["environment"]["driver_kind"] == ("gpu" if on_gpu else "null")
     assert (run["environment"]["gpu"] is not None) == on_gpu
@@ -94,8 +94,8 @@ def test_rows_that_differ_are_marked_and_latency_has_its_tail(quick_run):
     culite = rows["launch.launch_16_args", "culite"]
     assert kinds(culite) == [Kind.PACKED_LAUNCH, Kind.ADDED_CALLS]
     assert culite["calls"] == {"cuLaunchKernel": 1, "cuStreamIsCapturing": 1}
-    assert kinds(rows["launch.launch_16_args", "py-ctypes"]) == [Kind.PACKED_LAUNCH]
-    assert kinds(rows["launch.launch_empty_kernel", "py-ctypes"]) == []
+    assert kinds(rows["launch.launch_16_args", "py-ctypes"]) == [Kind.PACKED_LAUNCH, Kind.OTHER_LAUNCH]
+    assert kinds(rows["launch.launch_empty_kernel", "py-ctypes"]) == [Kind.OTHER_LAUNCH]
     tail = rows["latency.submit", "py-ctypes"]["distribution"]
     assert 0 < tail["timer"] < tail["p50"] < tail["p99"] <= tail["p999"]
     assert rows["threads.threads_1", "driver"]["per_second"] > 0

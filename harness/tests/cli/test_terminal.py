@@ -130,7 +130,7 @@ def test_a_locale_without_a_sign_gets_a_question_mark():
         ("run --qu", ["--quick"]),
         ("run --driver n", ["null"]),
         ("run --filter launch.launch_empty_k", ["launch.launch_empty_kernel"]),
-        ("run --paths culite,py-cul", ["culite,py-culite"]),
+        ("run --paths culite,py-cul", ["culite,py-culite", "culite,py-culite-replay"]),
     ],
 )
 def test_the_shell_is_offered_commands_options_and_values(line, offered):

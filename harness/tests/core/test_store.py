@@ -100,7 +100,7 @@ def test_every_truncation_is_refused(tmp_path, small_run):
 
 def test_show_prints_the_numbers_and_the_reason(cli, store):
     table = " ".join(cli("show").stdout.split())
-    assert "launch_empty_kernel 3,700 ±7.0 +160 ±9 error" in table
+    assert "launch_empty_kernel 3,700 ±7.0 +160 ±9 resolution" in table
     assert "error: py-ctypes; launch.launch_empty_kernel: it broke" in table
 
 

@@ -226,7 +226,7 @@ def test_no_listed_benchmark_is_left_out_in_silence(tmp_path):
     file.write_text(text.replace("BM_sort<int>/8", name).format(python=sys.executable, time=2))
     file.chmod(0o755)
     choice = gbench.Choice(["BM_read*", "BM_lost"], None, ["--scale=1"], 60)
-    experiment = programs.ProgramExperiment([gbench.Program("it", file, choice, False, tmp_path)])
+    experiment = programs.ProgramExperiment([gbench.Programs("it", [file], choice, False, tmp_path)])
     experiment.measure(range(1), None, 1, lambda *_: None)
     (read,) = experiment.runs()[0].results
     assert (read.median, "BM_lost" in experiment.warnings[-1]) == (2000, True)

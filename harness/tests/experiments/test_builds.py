@@ -87,17 +87,19 @@ def test_a_script_that_moves_nothing_counts_as_one_order(repository, notify, mon
 def test_a_subject_built_with_other_flags_is_not_taken_from_the_cache(repository, notify, monkeypatch):
     repository.commit({})
     built = []
-    monkeypatch.setattr(package, "install", lambda *_: built.append(os.environ["CFLAGS"]))
+    monkeypatch.setattr(package, "install", lambda *_: built.append(os.environ["CFLAGS"]) or 0)
     monkeypatch.setattr(package, "require_installed_there", lambda *_: None)
     for flags in ("-O0", "-O3", "-O0"):
         monkeypatch.setenv("CFLAGS", flags)
-        cache.get(repository.subject("[subject]"), "HEAD", Toolchain.find(), [], notify)
+        cache.get(
+            repository.subject('[subject]\npaths = ["py-ctypes"]'), "HEAD", Toolchain.find(), [], notify
+        )
     assert built == ["-O0", "-O3"]
 
 
-def test_compilers_says_that_it_does_not_build_a_subject(repository, cli):
+def test_a_subjects_builds_cannot_be_moved(repository, cli):
     repository.commit({"launchbench.toml": "[subject]"})
-    said = cli("compilers", "gcc", "gcc -O2", "--config", repository.folder / "launchbench.toml", code=2)
+    said = cli("compilers", "gcc", "--build-only", "--config", repository.folder / "launchbench.toml", code=2)
     assert "names a [subject]" in " ".join(said.stderr.split())
 
 

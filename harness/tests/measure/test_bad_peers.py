@@ -12,7 +12,7 @@ from launchbench_worker.protocol import ReasonCode
 STAND_IN = """
 import os, pathlib, time
 print("chatter on stdout")
-CUcontext = CUdevice = CUstream = int
+CUcontext = CUdevice = CUlaunchConfig = CUstream = int
 def cuModuleLoadData(image): return 0, 1
 def cuModuleGetFunction(module, name): return 0, 1
 def cuDeviceGet(ordinal): return 0, 0
@@ -20,7 +20,7 @@ def cuCtxGetCurrent(): os.abort()
 def cuCtxGetDevice(): return 0, 5
 def cuDevicePrimaryCtxRetain(device): return 2, 0
 def cuDevicePrimaryCtxRelease(device): return (0,)
-def cuLaunchKernel(*arguments): return (0,)
+def cuLaunchKernelEx(*arguments): return (0,)
 def cuCtxSetCurrent(context):
     report = pathlib.Path(__file__).with_name("hung.part")
     report.write_text(f"{os.getpid()} {len(os.sched_getaffinity(0))}")

@@ -68,7 +68,16 @@ CULITE_CALLS = BASELINE_CALLS | {
     "module_get_function": {},
     "pointer_get_attribute": {"cuPointerGetAttributes": 1},
 }
-ONE_TO_ONE = ["driver", "py-pybind11", "py-ctypes", "py-cuda-bindings"]
+ONE_TO_ONE = [
+    "driver",
+    "py-pybind11",
+    "py-nanobind",
+    "py-cython",
+    "py-ctypes",
+    "py-cuda-bindings",
+    "py-cuda-bindings-v2",
+]
+CONFIGURED_CALLS = BASELINE_CALLS | dict.fromkeys(("launch", "launch_arrays"), BASELINE_CALLS["launch_ex"])
 
 
 @pytest.fixture(scope="module")
@@ -111,7 +120,7 @@ def counted(active, cases):
 @pytest.mark.parametrize("path", ONE_TO_ONE)
 def test_a_one_to_one_binding_makes_exactly_the_cases_calls(set_up, null_driver, path):
     for case, calls in counted(set_up(path), on_null_driver(path)).items():
-        assert calls == BASELINE_CALLS[case.method], case.name
+        assert calls == (BASELINE_CALLS if path == "driver" else CONFIGURED_CALLS)[case.method], case.name
 
 
 @pytest.mark.parametrize("path", ["culite", "py-culite"])
@@ -151,7 +160,7 @@ def test_a_path_that_is_right_only_in_a_capture_is_caught(set_up, baseline, driv
 @pytest.mark.parametrize("path", [*ONE_TO_ONE, "culite", "py-culite"])
 def test_one_failed_call_in_a_batch_is_never_a_timing(set_up, null_driver, path):
     active = set_up(path)
-    calls = CULITE_CALLS if "culite" in path else BASELINE_CALLS
+    calls = CULITE_CALLS if "culite" in path else BASELINE_CALLS if path == "driver" else CONFIGURED_CALLS
     for case in {case.method: case for case in on_null_driver(path)}.values():
         if not calls[case.method]:
             continue

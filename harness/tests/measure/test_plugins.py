@@ -41,7 +41,7 @@ def test_the_cffi_example_is_paired_counted_stored_and_gated(cli, on_gpu):
     kinds = {case: [each["kind"] for each in row["differences"]] for case, row in rows.items()}
     assert kinds["mine.launch_and_query"] == [Kind.ADDED_CALLS]
     assert rows["mine.launch_and_query"]["calls"] == {"cuLaunchKernel": 1, "cuStreamQuery": 1}
-    assert kinds["launch.launch_16_args"] == [Kind.PACKED_LAUNCH]
+    assert kinds["launch.launch_16_args"] == [Kind.PACKED_LAUNCH, Kind.OTHER_LAUNCH]
     assert rows["latency.submit"]["distribution"]["calls"] > 0
     assert "cffi" in run["environment"]["packages"]
     assert run["settings"]["plugins"] == ["cffi_plugin.py"]
@@ -62,7 +62,7 @@ def test_a_case_with_no_baseline_is_all_overhead_and_its_check_counts(cli, plugi
     assert (parse["driver_time"], parse["overheads"]) == (0, parse["values"])
     assert (lie["reason_code"], lie["reason"]) == (
         ReasonCode.FAILED,
-        "wrong effect: the case's own check failed",
+        "wrong effect: the case's own check failed on the result 6",
     )
 
 

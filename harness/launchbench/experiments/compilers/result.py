@@ -68,7 +68,7 @@ def _of_subject(build: Build) -> tuple[BuildFacts, list[str]]:
 
 
 def _described(builds: Sequence[Build]) -> tuple[list[BuildFacts], list[str]]:
-    if builds[0].base_python:
+    if any(build.base_python for build in builds):
         found = list(map(_of_subject, builds))
         return [facts for facts, _ in found], [warning for _, warnings in found for warning in warnings]
     manifests = [folder.read(build.baseline_dir) for build in builds]
