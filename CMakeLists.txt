@@ -40,6 +40,7 @@ endif()
 
 add_subdirectory(cpp)
 add_subdirectory(harness/stats)
+add_subdirectory(harness/tracer)
 if(LAUNCHBENCH_BENCHMARKS)
   add_subdirectory(benchmarks)
 endif()

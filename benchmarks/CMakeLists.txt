@@ -9,6 +9,7 @@ add_library(launchbench_baseline SHARED
   cpp/support/known_paths.cpp
   cpp/support/raw_driver.cpp
   cpp/support/registry.cpp
+  cpp/support/same_calls.cpp
   cpp/support/testbed.cpp
   cpp/support/timing.cpp)
 target_include_directories(launchbench_baseline PUBLIC cpp ${CMAKE_CURRENT_BINARY_DIR}/generated)

@@ -1,4 +1,4 @@
-# Fails a pull request that adds instructions to a call. It needs no GPU, no history and no secret.
+# Fails a pull request that adds instructions to a call, and says why in a comment. It needs no GPU and no history.
 # Copy it to .github/workflows/. The label `accepted-slowdown` lets a pull request pass.
 name: instructions
 
@@ -6,13 +6,9 @@ on:
   pull_request:
     types: [opened, synchronize, reopened, labeled, unlabeled]
 
-env:
-  # What pip installs. In another project: launchbench[cu13] @ ADDRESS, of its wheel or its git+https repository.
-  LAUNCHBENCH: .[build,cu13]
-  CMAKE_CXX_COMPILER_LAUNCHER: ccache
-
 permissions:
   contents: read
+  pull-requests: write
 
 concurrency:
   group: launchbench-instructions-${{ github.ref }}
@@ -23,23 +19,11 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 90
     steps:
-      # HEAD is the pull request merged into its base, which is the first parent.
       - uses: actions/checkout@v4
         with:
           fetch-depth: 2
           persist-credentials: false
-      - uses: actions/cache@v4
+      # In another project: OWNER/launchbench@REVISION, of the repository that you take launchbench from, and no `with`.
+      - uses: ./
         with:
-          path: ~/.cache/ccache
-          key: launchbench-ccache-${{ github.sha }}
-          restore-keys: launchbench-ccache-
-      - name: Install
-        run: |
-          sudo apt-get update
-          sudo apt-get install --yes --no-install-recommends ccache valgrind
-          python3 -m venv "$RUNNER_TEMP/venv"
-          "$RUNNER_TEMP/venv/bin/pip" install "$LAUNCHBENCH"
-          echo "$RUNNER_TEMP/venv/bin" >> "$GITHUB_PATH"
-      - name: Count
-        continue-on-error: ${{ contains(github.event.pull_request.labels.*.name, 'accepted-slowdown') }}
-        run: launchbench ab HEAD^1 HEAD --metric instructions --markdown "$GITHUB_STEP_SUMMARY"
+          extras: build,cu13

@@ -1,7 +1,11 @@
 #include "control.h"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
+#include <fstream>
 #include <string>
 #include <string_view>
 
@@ -22,6 +26,30 @@ Observer& observer() {
   static auto* const shared = new Observer;
   return *shared;
 }
+
+/// With NULL_DRIVER_CALLS_DIR set, counts all of a process's calls, and leaves them in a file there.
+class Tally {
+ public:
+  Tally() {
+    if (folder_ != nullptr) state().observing = true;
+  }
+  Tally(const Tally&) = delete;
+  Tally& operator=(const Tally&) = delete;
+
+  ~Tally() {
+    // A forked child holds its parent's counts too.
+    if (folder_ == nullptr || process_ != getpid()) return;
+    const std::scoped_lock lock{state().mutex};
+    std::ofstream file{std::string(folder_) + "/" + std::to_string(process_) + ".calls"};
+    for (const auto& [name, count] : observer().calls) file << name << ' ' << count << '\n';
+  }
+
+ private:
+  const char* folder_ = std::getenv("NULL_DRIVER_CALLS_DIR");
+  pid_t process_ = getpid();
+};
+
+const Tally tally;
 
 }  // namespace
 
@@ -45,6 +73,14 @@ void nullDriverResetCalls() {
   const std::scoped_lock lock{state().mutex};
   state().observing = true;
   observer().calls.clear();
+  state().observed_launches.clear();
+}
+
+int nullDriverLaunch(long index, NullDriverLaunch* out) {
+  const std::scoped_lock lock{state().mutex};
+  if (index < 0 || index >= std::ssize(state().observed_launches)) return 0;
+  *out = state().observed_launches[static_cast<std::size_t>(index)];
+  return 1;
 }
 
 long nullDriverCalls(const char* name) {

@@ -14,6 +14,16 @@ NULL_DRIVER_EXPORT long nullDriverCalls(const char* name);
 /* The names that nullDriverCalls knows, in alphabetical order; null past the end. */
 NULL_DRIVER_EXPORT const char* nullDriverFunction(long index);
 
+struct NullDriverLaunch {
+  void* function;
+  void* stream;
+  int packed;
+  int has_attributes;
+};
+
+/* Gives one of the first 4,096 launches since nullDriverResetCalls, or returns 0 past the last. */
+NULL_DRIVER_EXPORT int nullDriverLaunch(long index, NullDriverLaunch* out);
+
 /* Lets `skip` calls of `name` (of any function, if null) pass, then fails one with `status`.
    A negative `skip` cancels. */
 NULL_DRIVER_EXPORT void nullDriverFail(const char* name, long skip, int status);

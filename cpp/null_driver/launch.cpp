@@ -10,6 +10,8 @@
 namespace null_driver {
 namespace {
 
+constexpr std::size_t most_observed_launches = 4096;
+
 void check_shape(const Function& function, const LaunchShape& shape) {
   const auto& [grid, block, shared_memory] = shape;
   const std::uint64_t threads = std::uint64_t{block[0]} * block[1] * block[2];
@@ -53,6 +55,10 @@ void launch(CUfunction given, const LaunchShape& shape, CUstream handle, void** 
   require(function.context == stream.context(), CUDA_ERROR_INVALID_HANDLE);
   read_launch(function, shape, parameters, extra, state().last_arguments);
   if (options != nullptr) options->check(function, shape);
+  if (state().observing && state().observed_launches.size() < most_observed_launches) {
+    state().observed_launches.push_back(
+        {given, handle, extra != nullptr ? 1 : 0, options != nullptr ? 1 : 0});
+  }
   if (stream.capture) {
     const LaunchOptions chosen = options == nullptr ? LaunchOptions{} : *options;
     Node& node = stream.capture->add(stream, CU_GRAPH_NODE_TYPE_KERNEL);

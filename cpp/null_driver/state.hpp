@@ -12,6 +12,8 @@
 #include <string>
 #include <vector>
 
+#include "control.h"
+
 namespace null_driver {
 
 /// Two, so that code which switches devices can be tested.
@@ -123,6 +125,7 @@ struct State {
   std::vector<std::byte> last_arguments;
   std::map<std::string, void (*)(const void*)> kernel_bodies;
   bool observing = false;
+  std::vector<NullDriverLaunch> observed_launches;
 };
 
 /// Never destroyed, so that calls made while the process exits still work.

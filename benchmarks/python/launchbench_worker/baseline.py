@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from launchbench_worker.native_path import NativePath
 from launchbench_worker.protocol import Job, ReasonCode
@@ -231,6 +231,11 @@ class Baseline:
 
     def run(self, prepared: int, count: int) -> None:
         self._call("lb_run", prepared, count)
+
+    def time_calls(self, calls: "ctypes.Array[Any]", times: int) -> int:
+        """Make a list of driver calls so many times. Return the nanoseconds, or a failed status negated."""
+        self._library.lb_time_calls.restype = ctypes.c_int64
+        return int(self._library.lb_time_calls(calls, ctypes.c_size_t(len(calls)), ctypes.c_size_t(times)))
 
     def run_marked(self, prepared: int, counts: Sequence[int]) -> None:
         self._call("lb_run_marked", prepared, (ctypes.c_size_t * len(counts))(*counts), len(counts))

@@ -9,8 +9,8 @@ import re
 DRIVER_CALL = 100
 ALLOCATOR_CALL = 40
 
-_DRIVER = b"/libcuda.so"
-_ALLOCATOR = re.compile(
+DRIVER_LIBRARY = b"/libcuda.so"
+ALLOCATOR = re.compile(
     rb"(__libc_)?(malloc|calloc|realloc|c?free|aligned_alloc|(posix_)?memalign)($|[@'])|operator (new|delete)"
 )
 # A call's cost, with all that it calls in turn, ends the line after `calls=`.
@@ -24,9 +24,9 @@ def instructions(dump: bytes) -> int:
         if key:
             now[key] = value
             continue
-        into_driver, callee = _DRIVER in now.pop(b"cob", b""), now[b"cfn"]
-        if (into_driver or _ALLOCATOR.match(callee)) and not (
-            _DRIVER in now[b"ob"] or _ALLOCATOR.match(now[b"fn"])
+        into_driver, callee = DRIVER_LIBRARY in now.pop(b"cob", b""), now[b"cfn"]
+        if (into_driver or ALLOCATOR.match(callee)) and not (
+            DRIVER_LIBRARY in now[b"ob"] or ALLOCATOR.match(now[b"fn"])
         ):
             total += int(calls) * (DRIVER_CALL if into_driver else ALLOCATOR_CALL) - int(cost)
     return total

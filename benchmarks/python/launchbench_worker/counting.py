@@ -2,12 +2,14 @@
 
 import ctypes
 import re
+import struct
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from itertools import count, takewhile
+from typing import NamedTuple
 
 from launchbench_worker import sampler, timers
 from launchbench_worker.active_path import ActivePath
@@ -17,8 +19,25 @@ from launchbench_worker.catalogue import OWN_LAUNCH, Case
 from launchbench_worker.differences import of_note
 from launchbench_worker.protocol import DRIVER, Count, Counted, Failed
 
-Tally = Callable[[], Counter[str]]
-"""Gives the calls since it was last called."""
+
+class Launch(ctypes.Structure):
+    """NullDriverLaunch, of the null driver's control.h."""
+
+    _fields_ = (
+        ("function", ctypes.c_size_t),
+        ("stream", ctypes.c_size_t),
+        ("packed", ctypes.c_int),
+        ("has_attributes", ctypes.c_int),
+    )
+
+
+class Seen(NamedTuple):
+    calls: Counter[str]
+    launches: list[Launch]
+
+
+Tally = Callable[[], Seen]
+"""Gives what the driver was asked since it was last called."""
 
 _OPERATIONS = 22
 """Of a case that is cheap enough. numba releases its objects in groups of 11."""
@@ -30,7 +49,20 @@ _API_ENTER = 0
 class _CallbackData(ctypes.Structure):
     """The start of CUpti_CallbackData."""
 
-    _fields_ = (("site", ctypes.c_int), ("function", ctypes.c_char_p))
+    _fields_ = (("site", ctypes.c_int), ("function", ctypes.c_char_p), ("parameters", ctypes.c_void_p))
+
+
+def _launch_of(name: bytes, parameters: int) -> Launch:
+    """By the structs of CUPTI's generated_cuda_meta.h, and by CUlaunchConfig."""
+    if name.startswith(b"cuLaunchKernelEx"):
+        config, function, _, extra = struct.unpack("4N", ctypes.string_at(parameters, 32))
+        *_, stream, _, attributes = struct.unpack("7INNI", ctypes.string_at(config, 52))
+    else:
+        (function, *_, stream, _, extra), attributes = (
+            struct.unpack("N7I3N", ctypes.string_at(parameters, 64)),
+            0,
+        )
+    return Launch(function, stream, bool(extra), bool(attributes))
 
 
 _Callback = ctypes.CFUNCTYPE(
@@ -44,10 +76,12 @@ def _null_tally() -> Tally:
     driver.nullDriverFunction.restype = ctypes.c_char_p
     names = list(takewhile(bool, (driver.nullDriverFunction(ctypes.c_long(index)) for index in count())))
 
-    def tally() -> Counter[str]:
-        calls = Counter({name.decode(): driver.nullDriverCalls(name) for name in names})
+    def tally() -> Seen:
+        seen = Seen(Counter({name.decode(): driver.nullDriverCalls(name) for name in names}), [])
+        while driver.nullDriverLaunch(ctypes.c_long(len(seen.launches)), ctypes.byref(launch := Launch())):
+            seen.launches.append(launch)
         driver.nullDriverResetCalls()
-        return calls
+        return seen
 
     return tally
 
@@ -58,12 +92,15 @@ def _cupti_tally(baseline: Baseline) -> Tally:
     except BaselineError:
         raise Unsupported("CUPTI was not found: it comes with the toolkit, or as nvidia-cuda-cupti") from None
     entered: list[bytes] = []
+    launches: list[Launch] = []
     thread = threading.get_ident()
 
     def on_call(_user: int, _domain: int, _id: int, data: "ctypes._Pointer[_CallbackData]") -> None:
         # A library's own threads may still be clearing up after an earlier case.
         if data.contents.site == _API_ENTER and threading.get_ident() == thread:
-            entered.append(data.contents.function)
+            entered.append(name := data.contents.function)
+            if name.startswith(b"cuLaunchKernel"):
+                launches.append(_launch_of(name, data.contents.parameters))
 
     subscriber = ctypes.c_void_p()
     _subscribed.append(_Callback(on_call))
@@ -72,12 +109,19 @@ def _cupti_tally(baseline: Baseline) -> Tally:
     ) or cupti.cuptiEnableDomain(1, subscriber, _DRIVER_API_DOMAIN):
         raise Unsupported(f"CUPTI refused to report driver calls, with status {status}")
 
-    def tally() -> Counter[str]:
+    def tally() -> Seen:
         calls = Counter(re.sub(r"(_v\d+)?(_ptsz|_ptds)?$", "", name.decode()) for name in entered)
+        seen = Seen(calls, launches.copy())
         entered.clear()
-        return calls
+        launches.clear()
+        return seen
 
     return tally
+
+
+def start_tally(baseline: Baseline, *, null_driver: bool) -> Tally:
+    """Raises Unsupported without CUPTI. From then on, the driver is slower."""
+    return _null_tally() if null_driver else _cupti_tally(baseline)
 
 
 def as_operation(active: ActivePath, case: Case, cleanup: ExitStack) -> Operation:
@@ -101,7 +145,7 @@ def _count(active: ActivePath, case: Case, tally: Tally) -> Counted:
         for times in (min(few, 2), few, 2 * few):
             tally()
             operation.loop(timers.make_batch(operation, times))
-            tallies.append(tally())
+            tallies.append(tally().calls)
             active.baseline.drain()
         differences = of_note(operation.note)
         del operation
@@ -116,7 +160,7 @@ def count_all(active: ActivePath, command: Count) -> Iterator[Counted | Failed]:
     tally = None
     for name in command.cases:
         try:
-            tally = tally or (_null_tally() if active.baseline.is_null else _cupti_tally(active.baseline))
+            tally = tally or start_tally(active.baseline, null_driver=active.baseline.is_null)
             case = active.suite.cases[name]
             yield active.around(case, partial(_count, active, case, tally))
         except Unsupported as reason:

@@ -19,7 +19,7 @@ from launchbench_worker.binding import Operation
 from launchbench_worker.catalogue import Case
 from launchbench_worker.differences import of_note
 from launchbench_worker.measure import argument_of, native_paths
-from launchbench_worker.protocol import PYTHON_LOOP, Failed, Measured, Profile
+from launchbench_worker.protocol import PYTHON_LOOP, BreakDown, Dumped, Failed, Measured, Profile
 
 MARK = "lb_marked"
 DUMP = "callgrind.%p"
@@ -31,6 +31,11 @@ _LONG_OPERATIONS = 8
 
 Runs = Callable[[Sequence[int]], None]
 """Does an operation so many times for each count, with a mark before and after each."""
+
+
+def _operations_of(case: Case) -> int:
+    is_long = max(case.nodes, case.launch.count if case.launch else 0) > 16
+    return min(_LONG_OPERATIONS if is_long else _OPERATIONS, case.batch + case.batch % 2)
 
 
 def _run_marked(operation: Operation, mark: Callable[[], object], counts: Sequence[int]) -> None:
@@ -61,21 +66,26 @@ class Profiler:
         if asking.returncode:
             raise RuntimeError("valgrind's vgdb could not start callgrind's counting")
 
-    def _of_operations(self, runs: Runs, count: int) -> int:
-        """N operations against 2N, so that the marks and what a loop does only once drop out."""
+    def _dumps_of(self, runs: Runs, count: int) -> list[Path]:
+        """N operations and 2N, between which the marks and what a loop does only once drop out."""
         counts = [2 * count, count, count, 2 * count]
         runs(counts)
         self._active.baseline.drain()
         dumps = [Path(f"{self._stem}.{number}") for number in itertools.islice(self._dumps, len(counts) + 1)]
-        few, many = (callgrind.instructions(dump.read_bytes()) for dump in dumps[-2:])
+        for dump in dumps[:-2]:
+            dump.unlink()
+        return dumps[-2:]
+
+    def _of_operations(self, runs: Runs, count: int) -> int:
+        dumps = self._dumps_of(runs, count)
+        few, many = (callgrind.instructions(dump.read_bytes()) for dump in dumps)
         for dump in dumps:
             dump.unlink()
         return many - few
 
     def profile(self, case: Case) -> Measured:
         active, baseline = self._active, self._active.baseline
-        is_long = max(case.nodes, case.launch.count if case.launch else 0) > 16
-        count, operations = min(_LONG_OPERATIONS if is_long else _OPERATIONS, case.batch + case.batch % 2), []
+        count, operations = _operations_of(case), []
         with ExitStack() as cleanup, sampler.no_collection():
             all_runs: dict[str, Runs] = {}
             for name, path in native_paths(active, case).items():
@@ -95,12 +105,29 @@ class Profiler:
             case.name, count, counts, argument_of(active, case, operations), None, {}, differences
         )
 
-    def profile_all(self, command: Profile) -> Iterator[Measured | Failed]:
+    def break_down(self, case: Case) -> Dumped:
+        active, baseline, count = self._active, self._active.baseline, _operations_of(case)
+        with ExitStack() as cleanup, sampler.no_collection():
+            runs: Runs
+            if active.binding is None:
+                runs = partial(
+                    baseline.run_marked, baseline.prepare(case.baseline or case.name, active.path, cleanup)
+                )
+            else:
+                runs = partial(_run_marked, active.operations(case)[0], baseline.mark)
+            time.sleep(_SETTLING_SECONDS)
+            few, many = self._dumps_of(runs, count)
+        return Dumped(case.name, str(few), str(many), count)
+
+    def profile_all(self, command: Profile | BreakDown) -> Iterator[Measured | Dumped | Failed]:
         self._active.chooses_by_timing = False
         self._instrument()
         for name in command.cases:
             try:
                 case = self._active.suite.cases[name]
-                yield self._active.around(case, partial(self.profile, case))
+                if isinstance(command, Profile):
+                    yield self._active.around(case, partial(self.profile, case))
+                else:
+                    yield self._active.around(case, partial(self.break_down, case))
             except Unsupported as reason:
                 yield Failed(reason.code, str(reason))

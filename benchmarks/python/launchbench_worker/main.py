@@ -12,12 +12,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from launchbench_worker import counting, plugins, startup, tracebacks
+from launchbench_worker import counting, plugins, python_functions, startup, statements, tracebacks
 from launchbench_worker.active_path import ActivePath
 from launchbench_worker.baseline import Baseline, BaselineError, Unsupported
 from launchbench_worker.instructions import Profiler
 from launchbench_worker.measure import Measurer
 from launchbench_worker.protocol import (
+    BreakDown,
     Count,
     Event,
     Failed,
@@ -48,7 +49,11 @@ def _probe(job: Job, commands: Iterable[bytes]) -> Iterator[Event]:
     baseline = Baseline.of(job)
     yield Ready({} if job.null_driver else _identify_gpu())
     next(iter(commands))
-    yield Ready(baseline.describe("testbed") | {"python": platform.python_version()})
+    facts = baseline.describe("testbed") | {"python": platform.python_version()}
+    if not job.null_driver:
+        with suppress(AttributeError, BaselineError):  # An old revision's driver loops cannot look for it.
+            facts |= baseline.describe("cupti")
+    yield Ready(facts)
     facts = baseline.describe("nvrtc")
     baseline.compile_kernels()
     yield Ready(facts)
@@ -88,15 +93,19 @@ def _serve(job: Job, path: str, commands: Iterable[bytes]) -> Iterator[Event]:
         match command := decode(line):
             case Measure():
                 yield from Measurer(active, command, _installed_dir(job)).measure_all()
-            case Profile():
+            case Profile() | BreakDown(native=True):
                 yield from Profiler(active).profile_all(command)
+            case BreakDown():
+                yield from python_functions.profile_all(active, command)
             case Count():
                 yield from counting.count_all(active, command)
 
 
 def _events(job: Job, import_time: int, commands: Iterable[bytes]) -> Iterator[Event]:
     try:
-        if job.path is None:
+        if job.statements:
+            yield from statements.serve(job, commands)
+        elif job.path is None:
             yield from _probe(job, commands)
         elif job.startup:
             yield startup.time_startup(job, job.path, _suite(job), import_time)

@@ -80,6 +80,9 @@ class Job:
     """Where else NVIDIA's wheels may be, for an interpreter that has none."""
     libraries: dict[str, str] = field(default_factory=dict)
     """The compiled C++ plug-ins, by the names of their paths."""
+    setup: str = ""
+    statements: list[str] = field(default_factory=list)
+    """The user's code, which the job then times in place of a path."""
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
@@ -112,10 +115,54 @@ class Profile:
 
 
 @dataclass(frozen=True)
+class BreakDown:
+    """Asks for a BrokenDown, or if `native` a Dumped, or else a Failed, for each case."""
+
+    cases: list[str]
+    native: bool
+    """Whether the worker runs under callgrind. If not, it profiles the Python functions."""
+
+
+@dataclass(frozen=True)
 class Count:
     """Asks for a Counted or a Failed for each case. Counting slows the driver, so no Measure may follow."""
 
     cases: list[str]
+
+
+@dataclass(frozen=True)
+class TraceStatements:
+    """Asks for a Traced for each of the job's statements."""
+
+
+@dataclass(frozen=True)
+class TimeStatements:
+    """Asks for a Timed for each."""
+
+    same_calls: list[list[str] | None]
+    """For each, what its Traced said."""
+    seconds: float
+    core: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class Traced:
+    calls: dict[str, float] | None
+    same_calls: list[str] | None
+    """The calls of its baseline, as same_calls.py spells them."""
+    obstacle: str | None
+    """Why it has no baseline."""
+
+
+@dataclass(frozen=True)
+class Timed:
+    """The medians of one process, in nanoseconds for one execution."""
+
+    time: float
+    overhead: float | None
+    baseline: float | None
+    gpu_is_behind: bool
 
 
 @dataclass(frozen=True)
@@ -150,6 +197,39 @@ class Measured:
 
 
 @dataclass(frozen=True)
+class Function:
+    """Its part in one operation. The costs are instructions, or nanoseconds for a Python function."""
+
+    name: str
+    place: str
+    """Its library, or its file."""
+    calls: float
+    own: float
+    inclusive: float
+    line: int | None = None
+    code: str | None = None
+    """A digest of a Python function's bytecode."""
+
+
+@dataclass(frozen=True)
+class BrokenDown:
+    case: str
+    functions: list[Function]
+    stacks: list[tuple[list[int], float]]
+    """Places in `functions`, outermost first, and the own cost of the last when it is reached so."""
+
+
+@dataclass(frozen=True)
+class Dumped:
+    """callgrind's files of `count` operations and of twice as many. Reading them under it would be slow."""
+
+    case: str
+    few: str
+    many: str
+    count: int
+
+
+@dataclass(frozen=True)
 class Counted:
     case: str
     calls: dict[str, float]
@@ -176,8 +256,8 @@ class Failed:
         return self.code.status
 
 
-Command = Measure | Profile | Count | Proceed
-Event = Working | Ready | Measured | Counted | Started | Failed
+Command = Measure | Profile | BreakDown | Count | TraceStatements | TimeStatements | Proceed
+Event = Working | Ready | Measured | BrokenDown | Dumped | Counted | Traced | Timed | Started | Failed
 
 _KINDS: dict[str, type[Command | Event]] = {kind.__name__: kind for kind in get_args(Command | Event)}
 
@@ -192,4 +272,6 @@ def decode(line: bytes) -> Command | Event:
         fields["code"] = ReasonCode(fields["code"])
     if "differences" in fields:
         fields["differences"] = [Difference(**each) for each in fields["differences"]]
+    if "functions" in fields:
+        fields["functions"] = [Function(**each) for each in fields["functions"]]
     return _KINDS[kind](**fields)

@@ -26,7 +26,7 @@ PathsOption = Annotated[
 PluginOption = Annotated[
     list[Path] | None,
     typer.Option(
-        "--plugin", metavar="FILE", help="A Python file with your own paths or cases. May be repeated."
+        "--plugin", metavar="FILE", help="A Python or C++ file with your own paths or cases. May be repeated."
     ),
 ]
 ConfigOption = Annotated[

@@ -9,6 +9,7 @@ from launchbench.core import run_file
 from launchbench.support.errors import InputError
 from launchbench.support.files import write_atomically
 
+CHART_FORMATS = ("png", "svg", "pdf")
 _STORED = re.compile(r"\d{8}-\d{6}-\w+" + re.escape(run_file.SUFFIX))
 
 
@@ -57,3 +58,11 @@ def write(file: Path, data: bytes) -> None:
             write_atomically(file.resolve(), data)
     except OSError as error:
         raise InputError(f"cannot write {file}: {error.strerror}") from error
+
+
+def check_chart(file: Path) -> str:
+    """As `check`, and return the format that the name asks for."""
+    if (kind := file.suffix.removeprefix(".").lower()) not in CHART_FORMATS:
+        raise InputError(f"the chart's name must end in one of {', '.join(CHART_FORMATS)}, unlike {file}")
+    check(file)
+    return kind

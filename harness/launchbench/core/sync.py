@@ -23,7 +23,9 @@ from launchbench.support.files import write_atomically
 MARKER = "launchbench-store.txt"
 """A branch without it is somebody's work, and is left alone."""
 _ABOUT = b"This branch holds launchbench's run files. `launchbench sync` adds to it.\n"
-_KEPT = re.compile(r"[0-9][\w.-]*\.json\.gz|(rechecks/[\w-]+|culprits)/\w[\w.-]*\.json(\.gz)?", re.ASCII)
+_KEPT = re.compile(
+    r"[0-9][\w.-]*\.json\.gz|(rechecks/[\w-]+|culprits|causes)/\w[\w.-]*\.json(\.gz)?", re.ASCII
+)
 """What the history needs. Charts, logs and the dashboard stay behind, and no name leads out of the store."""
 _PUSHES = 100
 """Each that is lost is one that another machine has won, so a fleet of this size cannot run out."""
@@ -112,7 +114,11 @@ class Branch:
 
     def _hashes(self, store: Store) -> dict[str, str]:
         """Return the blob that each of the store's files would be."""
-        found = (file for each in ("*", "culprits/*", "rechecks/*/*") for file in store.folder.glob(each))
+        found = (
+            file
+            for each in ("*", "culprits/*", "causes/*", "rechecks/*/*")
+            for file in store.folder.glob(each)
+        )
         every = (file.relative_to(store.folder).as_posix() for file in found if file.is_file())
         names = sorted(filter(_KEPT.fullmatch, every))
         files = b"".join(os.fsencode(store.folder.absolute() / name) + b"\n" for name in names)

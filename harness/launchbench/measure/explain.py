@@ -1,17 +1,39 @@
-"""The driver calls that each path makes in one operation."""
+"""What each path does in one operation: its driver calls, and the functions that its cost lies in."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from launchbench.core.runs import DriverKind
-from launchbench.measure import session
+from launchbench.core.series_keys import INSTRUCTIONS
+from launchbench.measure import breakdown, session
+from launchbench.measure.breakdown import Breakdown
 from launchbench.measure.selection import Selection, worker_of
 from launchbench.measure.summary import analysis, calls
-from launchbench.measure.worker_pool import Measurements, Task
-from launchbench.support.errors import InputError
+from launchbench.measure.worker_pool import Measurements
 from launchbench.support.progress import Notify
 from launchbench_worker.catalogue import Case
 from launchbench_worker.differences import Difference, as_text
-from launchbench_worker.protocol import Failed, ReasonCode, Status
+from launchbench_worker.protocol import Failed, Function, ReasonCode, Status
+
+
+@dataclass(frozen=True)
+class FunctionCost:
+    name: str
+    where: str
+    """Its library, or its file and line."""
+    calls: float
+    own: float
+    inclusive: float
+    unit: str
+    """Instructions for native code. For Python it is nanoseconds, which the profiler has lengthened."""
+
+
+def where(function: Function) -> str:
+    return f"{function.place}:{function.line}" if function.line else function.place
+
+
+def _cost(function: Function, unit: str) -> FunctionCost:
+    calls, own, inclusive = (round(each, 2) for each in (function.calls, function.own, function.inclusive))
+    return FunctionCost(function.name, where(function), calls, own, inclusive, unit)
 
 
 @dataclass(frozen=True)
@@ -26,6 +48,11 @@ class PathCalls:
     note: str | None = None
     reason_code: ReasonCode | None = None
     differences: list[Difference] = field(default_factory=list)
+    functions: list[FunctionCost] = field(default_factory=list)
+    """Python's by their inclusive cost, and then native ones by their own."""
+    libraries: dict[str, float] = field(default_factory=dict)
+    missing: str | None = None
+    """What could not be looked into, and why."""
 
 
 @dataclass(frozen=True)
@@ -45,16 +72,20 @@ def _row(selection: Selection, found: Measurements, case: Case, path: str) -> Pa
     return PathCalls(case.name, path, "ok", None, counted, as_text(unlike), differences=unlike)
 
 
-def explain(request: session.Request, notify: Notify) -> Explanation:
-    selection = request.selection
+def _with_functions(row: PathCalls, found: Breakdown) -> PathCalls:
+    key = (row.case, row.path)
+    if row.status != "ok" or key not in found.native:
+        return row
+    python, native = found.on_driver.functions[key], found.native[key]
+    functions = [_cost(each, "ns") for each in sorted(python.functions, key=lambda each: -each.inclusive)]
+    if isinstance(native, Failed):
+        return replace(row, functions=functions, missing=f"native functions: {native.reason}")
+    functions += [_cost(each, INSTRUCTIONS) for each in sorted(native.functions, key=lambda each: -each.own)]
+    return replace(row, functions=functions, libraries=breakdown.by_library(native))
+
+
+def explain(request: session.Request, notify: Notify, *, functions: bool = False) -> Explanation:
+    selection, found = request.selection, breakdown.of(request, notify, functions=functions)
     cases = [case for case in selection.cases if not case.is_startup]
-    if request.build.programs:
-        raise InputError("the subject is Google Benchmark programs, whose driver calls cannot be counted")
-    if not cases:
-        raise InputError(
-            "a startup case happens once in a process, so it has no calls to count for each operation"
-        )
-    with session.assemble(request, notify) as (found, workers):
-        workers.work([Task(*each) for each in selection.plan().items()], None)
-    rows = [_row(selection, workers.found, case, path) for case in cases for path in selection.paths]
-    return Explanation(found.driver_kind, rows)
+    rows = [_row(selection, found.on_driver, case, path) for case in cases for path in selection.paths]
+    return Explanation(found.driver_kind, [_with_functions(row, found) for row in rows])

@@ -38,7 +38,7 @@ def launcher(scratch: Path) -> list[str]:
     ]
 
 
-def _why_not(selection: Selection, case: Case, path: str) -> str | None:
+def why_not(selection: Selection, case: Case, path: str) -> str | None:
     if case.like or case.timing in ("process", "signal"):
         return "this case is about time alone"
     if case.method == "nvrtc_compile_program":
@@ -53,7 +53,7 @@ def measure(pool: WorkerPool, selection: Selection, processes: int | None, notif
     for plan in (selection.plan(), selection.plan(startup=True)):
         for path, names in plan.items():
             for name in names:
-                if reason := _why_not(selection, selection.suite.cases[name], path):
+                if reason := why_not(selection, selection.suite.cases[name], path):
                     pool.found.failures[name, path] = Failed(ReasonCode.UNSUPPORTED, reason)
     rounds = processes or PROCESSES
     tasks = [Task(*each) for _ in range(rounds) for each in selection.plan().items()]

@@ -19,8 +19,11 @@ from launchbench.measure.probe import Probe
 from launchbench.measure.worker import Worker
 from launchbench_worker.differences import Difference
 from launchbench_worker.protocol import (
+    BreakDown,
+    BrokenDown,
     Count,
     Counted,
+    Dumped,
     Failed,
     Job,
     Measure,
@@ -52,6 +55,8 @@ class Measurements:
     declared: dict[Key, list[Difference]] = field(default_factory=dict)
     """How a row differs from the baseline in ways that counting its calls does not show."""
     packages: dict[str, str] = field(default_factory=dict)
+    functions: dict[Key, BrokenDown] = field(default_factory=dict)
+    dumps: dict[Key, Dumped] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -64,7 +69,7 @@ class Task:
     """Which of the build's link orders it loads."""
 
 
-Order = Callable[[Task], Measure | Profile]
+Order = Callable[[Task], Measure | Profile | BreakDown]
 
 
 def room_for_workers(found: Probe) -> int:
@@ -162,7 +167,7 @@ class WorkerPool:
         outcomes, side_by_side = [], []
         for task, process in wave:
             command = order(Task(task.path, self.pending(task)))
-            if isinstance(command, Profile):
+            if not isinstance(command, Measure):
                 process.send(command)
                 side_by_side.append((task, process, command.cases))
             else:
@@ -184,6 +189,10 @@ class WorkerPool:
                     self.found.arguments[case, path] = event.argument
                     self.found.statements[case, path] = event.statement
                     self.found.declared[case, path] = event.differences
+                case Dumped():
+                    self.found.dumps[case, path] = event
+                case BrokenDown():
+                    self.found.functions[case, path] = event
                 case Failed():
                     self.found.failures[case, path] = event
                     if event.code == ReasonCode.TIMED_OUT:

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from launchbench.core import records, verdict_text
+from launchbench.core.causes import CULPRITS, Culprit
 from launchbench.core.store import Store
 from launchbench.core.verdicts import Comparison, Report
 from launchbench.experiments.bisect import search
@@ -20,20 +21,7 @@ from launchbench.support.progress import Notify
 
 
 @dataclass(frozen=True)
-class Culprit:
-    series: str
-    good: str
-    bad: str
-    candidates: list[str]
-    """Several, where the commits before the last could not be judged."""
-    commit: str | None
-    """None unless there is one candidate, and it alone makes the difference."""
-    title: str
-    """The first line of the last candidate's message."""
-
-
-@dataclass(frozen=True)
-class _Regression:
+class Regression:
     cell: Cell
     good: str
     bad: str
@@ -41,13 +29,13 @@ class _Regression:
 
     def file(self, store: Store) -> Path:
         """It names no cell, since one search will do for all."""
-        return store.folder / "culprits" / f"{digest(self.good, self.bad, self.series.name)}.json"
+        return store.folder / CULPRITS / f"{digest(self.good, self.bad, self.series.name)}.json"
 
     def __str__(self) -> str:
         return f"{verdict_text.name(self.series)} from {self.good[:10]} to {self.bad[:10]}"
 
 
-def _bisect(regression: _Regression, store: Store, notify: Notify) -> Culprit:
+def _bisect(regression: Regression, store: Store, notify: Notify) -> Culprit:
     cell, series, good, bad = regression.cell, regression.series, regression.good, regression.bad
     request = replace(cell.request([series]), processes=None)
     found = search.run(search.Search(cell.subject, cell.toolchain(), request, good, bad), store, notify)
@@ -55,26 +43,31 @@ def _bisect(regression: _Regression, store: Store, notify: Notify) -> Culprit:
     return Culprit(verdict_text.name(series), found.good, found.bad, found.candidates, found.commit, title)
 
 
-def _stored(regressions: Sequence[_Regression], store: Store) -> Culprit | None:
+def _stored(regressions: Sequence[Regression], store: Store) -> Culprit | None:
     for regression in regressions:
         with suppress(OSError, ValueError):  # A damaged file costs only a search.
             return records.decode(Culprit, regression.file(store).read_bytes())
     return None
 
 
-def find(
-    judged: Sequence[tuple[Cell, Report]], past: History, executor: Executor | None, warnings: list[str]
-) -> list[Culprit]:
-    """Bisect the worst series of each range of commits. With no executor, only recall earlier searches."""
-    ranges: dict[tuple[str, str], list[_Regression]] = {}
+def by_range(judged: Sequence[tuple[Cell, Report]], past: History) -> list[list[Regression]]:
+    """Return the series that the code made slower, those of one range of commits together and worst first."""
+    ranges: dict[tuple[str, str], list[Regression]] = {}
     for cell, report in judged:
         for each in report.comparisons:
             if each.cause == "code" and each.settled and (good := ab_evidence.good_commit(each)):
                 # The range ends where the series came to its level, so later nights find this search done.
                 ends = (each.settled.commit, past.run(report.run).commit)
                 bad = next(commit for commit in ends if commit and not git.is_same(commit, good))
-                ranges.setdefault((good, bad), []).append(_Regression(cell, good, bad, each))
-    known = [(regressions[0], _stored(regressions, past.store)) for regressions in ranges.values()]
+                ranges.setdefault((good, bad), []).append(Regression(cell, good, bad, each))
+    return list(ranges.values())
+
+
+def find(
+    ranges: Sequence[list[Regression]], past: History, executor: Executor | None, warnings: list[str]
+) -> list[Culprit]:
+    """Bisect the worst series of each range of commits. With no executor, only recall earlier searches."""
+    known = [(regressions[0], _stored(regressions, past.store)) for regressions in ranges]
     found = [culprit for _, culprit in known if culprit]
     wanted = [regression for regression, culprit in known if not culprit]
     tasks = [

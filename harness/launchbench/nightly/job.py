@@ -15,7 +15,7 @@ from launchbench.core.verdicts import Report
 from launchbench.experiments.builds.subject import Subject
 from launchbench.gate import history
 from launchbench.measure.probe import DriverChoice
-from launchbench.nightly import backfill, commits, confirm, culprits
+from launchbench.nightly import backfill, causes, commits, confirm, culprits
 from launchbench.nightly.backfill import PlannedRun
 from launchbench.nightly.executor import Executor, Here
 from launchbench.nightly.matrix import Cell, cells_of, digest
@@ -129,7 +129,9 @@ def run(config: Config, store: Store, options: Options, notify: Notify) -> Summa
             judged, failures = confirm.settle(heads, past, executor)
             warnings += [each.reason for each in failures if each.lasting]
             problems += [each.reason for each in failures if not each.lasting]
-            found = culprits.find(judged, past, executor if options.bisect else None, warnings)
+            ranges = culprits.by_range(judged, past)
+            found = culprits.find(ranges, past, executor if options.bisect else None, warnings)
+            explained = causes.find(ranges, store, executor, warnings)
             warnings += [note for cell, report in judged for note in _notes(cell, report, past)]
         finally:
             if options.branch:
@@ -140,4 +142,4 @@ def run(config: Config, store: Store, options: Options, notify: Notify) -> Summa
         with _noting("the dashboard was not written", problems):
             site = _draw(store, config, options.site, notify)
     reports = [report for _, report in judged]
-    return Summary(plan, reports, found, site, problems, list(dict.fromkeys(warnings)))
+    return Summary(plan, reports, found, explained, site, problems, list(dict.fromkeys(warnings)))

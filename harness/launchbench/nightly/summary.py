@@ -5,10 +5,10 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from launchbench.core import verdict_text, verdicts
+from launchbench.core.causes import Causes, Culprit
 from launchbench.core.settings.config import Config
 from launchbench.core.verdicts import Report
 from launchbench.nightly.backfill import PlannedRun
-from launchbench.nightly.culprits import Culprit
 from launchbench.report import markdown, sections
 from launchbench.support import strings
 
@@ -21,6 +21,7 @@ class Summary:
     reports: list[Report]
     """One for each cell that has a run of the newest commit."""
     culprits: list[Culprit]
+    causes: list[Causes]
     dashboard: str | None
     problems: list[str]
     """What failed beside the cells."""
@@ -80,6 +81,7 @@ class Summary:
         found = [
             sections.Section("Cells", ["status", "cell", "commit", "run, or what went wrong"], cells),
             sections.Section("Bisection", ["result", "series", "commit", "message"], culprits),
+            sections.causes([row for each in self.causes for row in each.rows]),
         ]
         return [section for section in found if section.rows]
 
@@ -115,6 +117,7 @@ class Summary:
             "reports": reports,
             "cells": cells,
             "culprits": [asdict(each) for each in self.culprits],
+            "causes": [asdict(each) for each in self.causes],
             "dashboard": self.dashboard,
             "problems": self.problems,
             "warnings": self.warnings,

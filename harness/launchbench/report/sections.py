@@ -1,7 +1,10 @@
 """Verdicts as rows of text, from which the terminal and Markdown make their tables."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from launchbench.core.causes import RowChange
+from launchbench.core.causes import lines as cause_lines
 from launchbench.core.verdict_text import (
     budget,
     change,
@@ -15,6 +18,7 @@ from launchbench.core.verdict_text import (
 from launchbench.core.verdicts import Fit, Report
 
 _FEW_ROWS = 30
+_MOST_CAUSES = 3
 _MOST_NOISY_ROWS = 15
 
 
@@ -89,3 +93,12 @@ def steps(title: str, fit: Fit) -> Section:
             [verdict, name(step), levels(step), change(step), " ".join(note for note in notes if note)]
         )
     return Section(title, ["step", "series", "level", "change", "when"], rows)
+
+
+def causes(changes: Sequence[RowChange]) -> Section:
+    rows = [
+        ["cause", f"{row.case} {row.path}", line]
+        for row in changes
+        for line in cause_lines(row, _MOST_CAUSES)
+    ]
+    return Section("What changed in one call", ["finding", "series", "change"], rows)

@@ -155,3 +155,22 @@ def started(
             yield child
         finally:
             _end(child, ending)
+
+
+def run_attached(command: Command, variables: Variables, *, output_to_errors: bool) -> int:
+    """Run the user's own program on this process's terminal, and return its exit code as a shell would.
+
+    Ctrl-C reaches it too, and is its to answer. Raises OSError if it cannot be started.
+    """
+    with Child(command, env=environment(variables), stdout=2 if output_to_errors else None) as child:
+        while child.returncode is None:
+            try:
+                child.wait()
+            except KeyboardInterrupt:
+                continue
+            except BaseException:
+                child.terminate()
+                if wait(child, _SECONDS_TO_END) is None:
+                    child.kill()
+                raise
+    return 128 - child.returncode if child.returncode < 0 else child.returncode

@@ -12,6 +12,7 @@ from commands import Commands
 from launchbench import _stats
 from launchbench.core.runs import Environment, Estimate, Row, Run, Settings, Timing
 from launchbench.core.store import new_id
+from launchbench.experiments import why
 from launchbench.experiments.ab import in_turns, stopping_rule
 from launchbench.experiments.builds import cache
 from launchbench.experiments.builds.toolchain import Toolchain
@@ -94,6 +95,7 @@ class Lab(Project):
         monkeypatch.setattr(cache, "get", self._build)
         monkeypatch.setattr(session, "measure", self._measure)
         monkeypatch.setattr(in_turns, "compare", self._compare)
+        monkeypatch.setattr(why, "of_worst", lambda *_: [])
         # Whatever is done here must survive the way to a Slurm node and back.
         attempt = CellTask.attempt
         monkeypatch.setattr(CellTask, "attempt", lambda task, notify: shipped(attempt(shipped(task), notify)))

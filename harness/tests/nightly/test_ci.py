@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 import typer
+import yaml
 
 from launchbench.cli import app
 from launchbench.core.settings import config
@@ -38,9 +39,9 @@ def test_this_repository_uses_the_settings():
     assert config.load(ROOT / "launchbench.toml").nightly.compilers == ["gcc", "clang"]
 
 
-@pytest.mark.parametrize("name", [*WORKFLOWS, UNITS[0]])
+@pytest.mark.parametrize("name", ["nightly.yml", UNITS[0]])
 def test_the_command_line_is_one_that_launchbench_takes(name):
-    (line,) = re.findall(r"launchbench ((?:nightly|ab) .*(?:\n +--.*)*)", (CI / name).read_text())
+    (line,) = re.findall(r"launchbench (nightly .*(?:\n +--.*)*)", (CI / name).read_text())
     shell = subprocess.check_output(
         ["sh", "-uc", f"printf '%s\\n' {' '.join(line.split())}"],
         env={"SINCE": "a b; c", "STORE": "my store", "GITHUB_STEP_SUMMARY": "my summary"},
@@ -55,8 +56,33 @@ def test_the_command_line_is_one_that_launchbench_takes(name):
 def test_the_extras_and_variables_exist(name):
     text = (CI / name).read_text()
     extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
-    assert set(re.search(r"LAUNCHBENCH: \.\[(.*)\]", text)[1].split(",")) <= set(extras)
+    assert set(re.search(r"(?:LAUNCHBENCH: \.\[|extras: )([\w,-]+)", text)[1].split(",")) <= set(extras)
     assert set(re.findall(r"(LAUNCHBENCH_\w+)=", text)) <= {cache.VARIABLE, "LAUNCHBENCH_INDEX_DIR"}
+
+
+@pytest.mark.parametrize("accepted", ["", "yes"])
+def test_the_actions_steps_make_calls_that_launchbench_takes_and_only_the_last_has_the_token(
+    tmp_path, accepted
+):
+    (installed := tmp_path / "launchbench/bin/launchbench").parent.mkdir(parents=True)
+    installed.write_text('#!/bin/sh\nprintf "%s\\n" "$@"')
+    installed.chmod(0o755)
+    _, *steps = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"]
+    variables = {"RUNNER_TEMP": str(tmp_path), "CONFIG": "my settings", "ACCEPTED": accepted, "NAME": "a b"}
+    given = {}
+    for step in steps:
+        said = subprocess.check_output(["bash", "-euc", step["run"]], env=os.environ | variables, text=True)
+        command, *arguments = said.splitlines()
+        given |= (
+            typer.main.get_command(app).get_command(None, command).make_context(command, arguments).params
+        )
+    assert (given["accepted"], str(given["config_file"]), given["name"]) == (
+        bool(accepted),
+        "my settings",
+        "a b",
+    )
+    assert str(given["markdown"]) == str(given["file"])
+    assert ["GITHUB_TOKEN" in step["env"] for step in steps] == [False, True]
 
 
 def test_actionlint_passes_the_workflows():

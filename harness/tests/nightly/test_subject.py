@@ -18,7 +18,10 @@ def test_a_planted_regression_fails_is_named_and_can_be_accepted(tinycuda):
     failing = [each for each in outcome["comparisons"] if each["gated"] and each["verdict"] == "slower"]
     assert [(each["path"], each["cause"]) for each in failing] == [("py-tinycuda", "code")]
     assert [(each["commit"], each["title"]) for each in outcome["culprits"]] == [(culprit, "Slow the launch")]
-    assert "py-tinycuda" in Path(outcome["dashboard"]).read_text()
+    ((row,),) = (each["rows"] for each in outcome["causes"])
+    assert [each["name"] for each in row["functions"][:2]] == ["Kernel.launch", "sum"]
+    for file in (outcome["dashboard"], "store/summary.md"):
+        assert all(word in Path(file).read_text() for word in ("py-tinycuda", "Slow the launch", "in sum"))
     tinycuda("check", code=1)
     tinycuda("accept")
     assert tinycuda.nightly()["cells"][0]["status"] == "present"

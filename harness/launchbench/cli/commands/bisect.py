@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from launchbench.cli import ab_options, options, worker_options
+from launchbench.cli import ab_options, next_steps, options, worker_options
 from launchbench.cli.console import out, print_json
 from launchbench.cli.progress_bar import notify
 from launchbench.core.settings import config
@@ -51,6 +51,10 @@ def command(
         print_json({"commit": finding.commit, "repository": str(subject.repository), **asdict(finding)})
     else:
         bisect_steps.print_finding(finding, subject, out)
+    if finding.commit and not subject.programs:
+        pair = f"{finding.commit[:10]}^", finding.commit[:10]
+        given = {"compiler": compiler, "python": python, "config": config_file}
+        next_steps.suggest_why(pair, [finding.difference], plugins, **given)
     if finding.commit is None:
         alone = "little of the" if finding.share else "no measurable"
         raise MeasureError(

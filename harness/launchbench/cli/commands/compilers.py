@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from launchbench.cli import ab_options, options, worker_options
+from launchbench.cli import ab_options, next_steps, options, worker_options
 from launchbench.cli.console import err, out, print_json, warn
 from launchbench.cli.progress_bar import notify
 from launchbench.core.settings import config
@@ -98,5 +98,11 @@ def command(
 
     compiler_chart.save(finding, folder / "chart.png")
     err.line(f"Stored, with a chart: {folder}")
+    as_sides = list(map(sides.as_side, found))
+    # Those stand for the working tree, so they cannot name another revision's build.
+    for side, report in (
+        zip(as_sides[1:], finding.reports, strict=True) if not revision and not subject.programs else ()
+    ):
+        next_steps.suggest_why((as_sides[0], side), report.comparisons, python=python, config=config_file)
     if not finding.is_whole:
         raise MeasureError("some rows could not be measured")

@@ -17,13 +17,18 @@ def command(
     driver: worker_options.DriverOption = DriverChoice.AUTO,
     paths: options.PathsOption = None,
     plugins: options.PluginOption = None,
+    functions: Annotated[
+        bool, typer.Option(help="Also show which functions the cost lies in. That takes longer.")
+    ] = True,
     config_file: options.ConfigOption = None,
     store: options.StoreOption = options.DEFAULT_STORE,
     as_json: options.JsonOption = False,
 ) -> None:
-    """Count the driver calls that each path makes in one operation."""
+    """Show what each path does in one operation: its driver calls, and its costliest functions."""
     selection, build = worker_options.select_and_build(config_file, [case], paths, plugins)
-    explanation = explain.explain(session.Request(selection, driver, build=build), notify)
+    explanation = explain.explain(
+        session.Request(selection, driver, build=build), notify, functions=functions
+    )
     if as_json:
         print_json(asdict(explanation))
     else:

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from launchbench.experiments.builds import cpp_subject, culite, folder, user_build
+from launchbench.experiments.builds import cpp_subject, culite, folder, package, release, user_build
 from launchbench.experiments.builds.checkout import SourceTree
 from launchbench.experiments.builds.commands import Steps
 from launchbench.experiments.builds.subject import Subject
@@ -53,14 +53,14 @@ def _locked(identity: object, notify: Notify) -> Iterator[Path]:
         yield place
 
 
-def _begin(target: Path, what: str, notify: Notify) -> Steps:
+def _begin(target: Path, what: str, notify: Notify, verb: str = "Building") -> Steps:
     by_age = sorted(target.parent.iterdir(), key=lambda each: each.stat().st_mtime)
     for old in by_age[:-_KEPT]:
         if time.time() - old.stat().st_mtime > _IN_USE_SECONDS:
             shutil.rmtree(old, ignore_errors=True)
     shutil.rmtree(target, ignore_errors=True)
     target.mkdir()
-    notify(Message(f"Building {what}."))
+    notify(Message(f"{verb} {what}."))
     return Steps(what, target / "build.log")
 
 
@@ -106,6 +106,18 @@ def _package(subject: Subject, source: SourceTree, toolchain: Toolchain, name: s
             user_build.make(subject, source, base, cxx, target, _begin(target, name, notify))
         os.utime(target)
     return user_build.load(subject, base, cxx, target, name)
+
+
+def of_release(requirements: str, python: Interpreter | None, name: str, notify: Notify) -> Build:
+    base = python or Interpreter.find(None)
+    identity = release.requirements(requirements), None if release.is_pinned(requirements) else time.time_ns()
+    with _locked(("releases", base.program, base.version), notify) as place:
+        target = place / "built" / hashlib.sha256(os.fsencode(repr(identity))).hexdigest()[:16]
+        if not (done := target / "installed").exists():
+            release.install(requirements, base, target, _begin(target, name, notify, "Installing"))
+            done.touch()
+        os.utime(target)
+    return Build(name, str(package.python_in(target)), origin=Origin())
 
 
 def get(

@@ -42,6 +42,17 @@ def find(names: Sequence[str], flag_sets: Sequence[str]) -> list[Cxx | Path]:
     return found
 
 
+def as_side(found: Cxx | Path) -> str:
+    """Return how `ab` and `why` name it."""
+    if isinstance(found, Path):
+        return f"build:{found}"
+    name = (
+        Path(found.program).name if shutil.which(Path(found.program).name) == found.program else found.program
+    )
+    usual = ("-DNDEBUG", "--gcc-install-dir=")
+    return f"compiler:{shlex.join([name, *(flag for flag in found.flags if not flag.startswith(usual))])}"
+
+
 def prepare(
     found: Sequence[Cxx | Path],
     subject: Subject,

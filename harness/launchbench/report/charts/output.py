@@ -21,9 +21,7 @@ from launchbench.report import labels
 from launchbench.report.charts import drawing, palette, snapshot
 from launchbench.report.charts.canvas import LETTER, WIDE, Canvas, Chart, Label, Shape
 from launchbench.support import strings
-from launchbench.support.errors import InputError
 
-FORMATS = ("png", "svg", "pdf")
 _MOST_NOTES = 10
 
 # "default" keeps a user's matplotlibrc out. Set once, since that takes as long as drawing a history.
@@ -64,9 +62,7 @@ def _typeset(canvas: Canvas) -> None:
 
 def save(chart: Chart, environment: Environment, provenance: Sequence[str], file: Path) -> None:
     """Write the chart with all that it needs to stand alone, in the format that the name ends in."""
-    kind = file.suffix.removeprefix(".").lower()
-    if kind not in FORMATS:
-        raise InputError(f"the chart's name must end in one of {', '.join(FORMATS)}, unlike {file}")
+    kind = output_file.check_chart(file)
     canvas = Canvas(WIDE, margin=24)
     canvas.paragraph(chart.title, palette.INK, size=19, bold=True)
     if environment.driver_kind == DriverKind.NULL:

@@ -1,0 +1,1 @@
+"""`profile`: whether a whole program is held up by its launches."""
