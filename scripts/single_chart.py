@@ -51,7 +51,7 @@ def measurements(newest: Snapshot, settings: Config) -> dict[str, Single]:
     shown = panels.of(newest, lambda row: settings.budget_of(SeriesKey.of(row)))
     charts = [
         overhead.whole_chart(shown, newest.skipped()),
-        headline.chart(shown),
+        headline.chart(newest),
         *map(overhead.panel_chart, shown),
         *launch.all_charts(newest),
     ]

@@ -22,6 +22,11 @@ Sweep = Literal["arguments", "threads", "graph", "plain"]
 """Cases that differ in one count: of pointers, of threads, or of kernels with or without a graph."""
 
 SYNCHRONIZE = "stream.stream_synchronize"
+HEADLINE = {
+    "launch.launch_empty_kernel": "Launching an empty kernel",
+    "everyday.saxpy": "The everyday launch: two arrays and two numbers",
+}
+"""The cases that a run's first screen ranks, with their titles there."""
 OWN_LAUNCH = "own launch"
 """The `baseline` of a case that launches a kernel of its own. The driver then makes that very launch."""
 

@@ -14,7 +14,7 @@ from launchbench_worker import sampler, timers, yardsticks
 from launchbench_worker.active_path import ActivePath
 from launchbench_worker.baseline import Baseline, Timer, Unsupported
 from launchbench_worker.binding import Binding, Operation
-from launchbench_worker.catalogue import OWN_LAUNCH, Case
+from launchbench_worker.catalogue import HEADLINE, OWN_LAUNCH, Case
 from launchbench_worker.differences import of_note
 from launchbench_worker.protocol import (
     BASELINES,
@@ -30,6 +30,7 @@ from launchbench_worker.protocol import (
     Sampling,
 )
 
+_HEADLINE_SAMPLING = Sampling(10, 600, 0.01)
 _LEAST_CALLS = 1024
 """Of a latency case in one process, so that five processes can tell its p99.9."""
 _LONGEST_BATCH = 2_000_000
@@ -110,13 +111,19 @@ class Measurer:
         pin(self._command.cores[0])
         self._active.baseline.use_cores(self._command.cores)
         for name in self._command.cases:
-            case, deadline = self._active.suite.cases[name], time.monotonic() + self._command.seconds
+            case = self._active.suite.cases[name]
+            deadline = time.monotonic() + (self._headline_seconds(case) or self._command.seconds)
             try:
                 yield self._active.around(case, partial(self.measure, case, deadline))
             except Unsupported as reason:
                 yield Failed(reason.code, str(reason))
 
+    def _headline_seconds(self, case: Case) -> float:
+        return self._command.headline_seconds if case.name in HEADLINE else 0
+
     def _sampling_of(self, case: Case) -> Sampling:
+        if self._headline_seconds(case):
+            return _HEADLINE_SAMPLING
         if not case.shows_tail:
             return self._sampling
         return replace(
@@ -132,7 +139,7 @@ class Measurer:
         )
         baselines = [[time / case.batch for time in samples[name]] for name in beside]
         return all(
-            sampler.is_precise(own, times, self._sampling.precision)
+            sampler.is_precise(own, times, self._sampling_of(case).precision)
             for times in baselines or [[0.0] * len(own)]
         )
 

@@ -105,6 +105,8 @@ class Measure:
     cores: list[int]
     """The one to measure on, and then one for each further launching thread."""
     seed: int
+    headline_seconds: float = 0
+    """If given, a headline case takes this long, in place of all the bounds above."""
 
 
 @dataclass(frozen=True)

@@ -42,3 +42,4 @@ MarkdownOption = Annotated[
 ]
 JunitOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write JUnit XML. - is stdout.")]
 ReasonOption = Annotated[str | None, typer.Option(help="Why, for whoever reads the settings later.")]
+AllOption = Annotated[bool, typer.Option("--all", help="Print and draw every row, in place of one screen.")]

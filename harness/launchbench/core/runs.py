@@ -108,6 +108,11 @@ class Row:
         return any(each.kind in OTHER_WORK for each in self.differences)
 
     @property
+    def is_impossible(self) -> bool:
+        """Whether it saves more than the driver's whole time, which only an unsteady machine can show."""
+        return bool(self.overhead and self.driver_time and self.overhead.value < -self.driver_time)
+
+    @property
     def is_replayed(self) -> bool:
         return any(each.kind == Kind.REPLAYED for each in self.differences)
 

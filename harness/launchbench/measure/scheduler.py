@@ -9,7 +9,8 @@ from launchbench.measure.machine import cpu
 from launchbench.measure.summary import analysis
 from launchbench.measure.worker_pool import Task, WorkerPool
 from launchbench.support.progress import Notify, Progress
-from launchbench_worker.protocol import Measure
+from launchbench_worker.catalogue import HEADLINE
+from launchbench_worker.protocol import DRIVER, Measure
 
 LEAST_PROCESSES = 5
 USUAL_PROCESSES = 10
@@ -18,6 +19,9 @@ MOST_PROCESSES = 30
 ROUNDS = {False: (5, 400), True: (3, 30)}
 """The least and the most in a process, by whether the run is quick."""
 _LEAST_USED = 0.3
+_DRIVERS_SHARES = 4
+_LONGEST_HEADLINE = 0.25
+"""Seconds for one case in one process."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ class Scheduler:
         self._pool = pool
         self._tasks = [Task(path, cases) for path, cases in plan.items()]
         self._quick = settings.quick
+        self._headline_budget = settings.max_time or 0
         self._goal = goal
         self._notify = notify
         self._cores = cpu.in_order_of_use(settings.cpu)
@@ -61,6 +66,15 @@ class Scheduler:
         used = (now - self._begun - pool.waited + 1) / (self._allowed + 1)
         return max(spare, 0) / max(rows_left, 1) / max(used, _LEAST_USED)
 
+    def _headline_seconds(self, path: str) -> float:
+        """A quick run spends most of its time on them. The driver's own processes decide the resolution."""
+        if not self._quick:
+            return 0
+        share = self._headline_budget / (
+            self._planned * len(HEADLINE) * (len(self._live()) + _DRIVERS_SHARES)
+        )
+        return min(share, _LONGEST_HEADLINE) * (_DRIVERS_SHARES if path == DRIVER else 1)
+
     def _order(self, task: Task) -> Measure:
         left = [(max(self._planned - self._turns[each.path], 0), each) for each in self._live()]
         workers_left, done = sum(turns for turns, _ in left), sum(self._turns.values())
@@ -77,6 +91,7 @@ class Scheduler:
             self._goal.precision,
             self._cores,
             self._shuffler.getrandbits(32),
+            self._headline_seconds(task.path),
         )
 
     def _more(self, done: int) -> int:

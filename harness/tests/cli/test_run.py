@@ -82,7 +82,7 @@ def test_the_run_file_names_no_user_host_or_folder(quick_run):
 
 
 def test_the_table_fits_eighty_columns_and_labels_the_null_driver(quick_run, on_gpu):
-    table = quick_run[0]("show").stdout
+    table = quick_run[0]("show", "--all").stdout
     assert table.startswith("NULL DRIVER") != on_gpu
     assert max(map(len, table.splitlines())) <= 80
     assert "…" not in table
@@ -99,7 +99,7 @@ def test_rows_that_differ_are_marked_and_latency_has_its_tail(quick_run):
     tail = rows["latency.submit", "py-ctypes"]["distribution"]
     assert 0 < tail["timer"] < tail["p50"] < tail["p99"] <= tail["p999"]
     assert rows["threads.threads_1", "driver"]["per_second"] > 0
-    assert len(re.findall(r"^py-culite\* +[\d,]+ ", quick_run[0]("show").stdout, re.MULTILINE)) >= 1
+    assert len(re.findall(r"^py-culite\* +[\d,]+ ", quick_run[0]("show", "--all").stdout, re.MULTILINE)) >= 1
 
 
 def test_explain_lists_each_paths_calls(cli, on_gpu):

@@ -99,7 +99,7 @@ def test_every_truncation_is_refused(tmp_path, small_run):
 
 
 def test_show_prints_the_numbers_and_the_reason(cli, store):
-    table = " ".join(cli("show").stdout.split())
+    table = " ".join(cli("show", "--all").stdout.split())
     assert "launch_empty_kernel 3,700 ±7.0 +160 ±9 resolution" in table
     assert "error: py-ctypes; launch.launch_empty_kernel: it broke" in table
 
@@ -107,7 +107,7 @@ def test_show_prints_the_numbers_and_the_reason(cli, store):
 def test_a_path_with_the_faster_call_is_also_shown_against_it(cli, store, small_run):
     row = replace(small_run.results[1], note=PACKED_LAUNCH.text, overhead_over_packed=Estimate(931, 900, 962))
     store.add(replace(small_run, id="20270101", results=[row]))
-    _, over_packed = " ".join(cli("show").stdout.split()).split("add to driver-packed")
+    _, over_packed = " ".join(cli("show", "--all").stdout.split()).split("add to driver-packed")
     assert "launch_empty_kernel +931 ±31" in over_packed
 
 

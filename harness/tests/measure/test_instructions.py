@@ -35,7 +35,7 @@ def test_counts_repeat_and_show_two_percent_more_work(cli, tmp_path, on_gpu):
         (most["median"] - hundred["median"]) / 50, rel=0.05
     )
     assert [control["resolution"] for control in run["controls"]] == [0] * 3
-    assert "Instructions: the driver's count" in cli("show").stdout
+    assert "Instructions: the driver's count" in cli("show", "--all").stdout
 
 
 def test_a_missing_valgrind_is_named(cli, tmp_path):

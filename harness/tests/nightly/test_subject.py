@@ -22,6 +22,25 @@ def test_a_planted_regression_fails_is_named_and_can_be_accepted(tinycuda):
     assert [each["name"] for each in row["functions"][:2]] == ["Kernel.launch", "sum"]
     for file in (outcome["dashboard"], "store/summary.md"):
         assert all(word in Path(file).read_text() for word in ("py-tinycuda", "Slow the launch", "in sum"))
+    (history,) = (page.read_text() for page in Path("store/site/pages").glob("series-*tinycuda*"))
+    assert "Slow the launch" in history
     tinycuda("check", code=1)
     tinycuda("accept")
     assert tinycuda.nightly()["cells"][0]["status"] == "present"
+
+
+def test_a_history_shows_tags_and_the_culprit_and_the_front_page_says_what_to_do(lab):
+    lab.git("tag", "v1.0")
+    lab.settle_in()
+    culprit = lab.commit("Validate <b>the</b> grid", add=165)
+    for _ in range(3):
+        lab.commit()
+        lab.night("--bisect", code=1)
+    lab("report", "--out", "site")
+    (history,) = (page.read_text() for page in Path("site/pages").glob("series-*"))
+    assert f" at {culprit[:9]}</text>" in history
+    assert ">v1.0</text>" in history
+    front = Path("site/index.html").read_text()
+    assert f"since <code>{culprit[:9]}</code>, \u201cValidate &lt;b&gt;the&lt;/b&gt; grid\u201d" in front
+    assert "launchbench why" in front
+    assert "launchbench accept" in front

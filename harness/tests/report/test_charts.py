@@ -177,7 +177,7 @@ def test_a_path_that_packs_is_marked_and_also_shown_over_driver_packed(make):
             tip.lines[0].startswith("py-culite*: +900 ns") or tip.lines[0] == "py-culite*: 900 ns"
             for tip in drawn(made).tooltips
         )
-    assert "+900 ns ±20 *" in texts(output.inline(drawn(headline.chart(shown)), ""))
+    assert "py-culite*" in texts(output.inline(drawn(headline.chart(newest)), ""))
 
 
 @pytest.mark.parametrize("width", [WIDE, NARROW])
@@ -205,7 +205,7 @@ def test_a_tooltip_lies_on_its_mark(make, width):
 def test_a_page_gets_only_colours_that_follow_its_theme(make):
     newest = snapshot.of([make.second_table(2), make.night(1)])
     shown = panels.of(newest, lambda _: 1000)
-    for made in (headline.chart(shown), overhead.panel_chart(shown[0]), *launch.all_charts(newest)):
+    for made in (headline.chart(newest), overhead.panel_chart(shown[0]), *launch.all_charts(newest)):
         assert not re.search(r"(fill|stroke): ?#", output.inline(drawn(made), ""))
 
 
@@ -221,7 +221,7 @@ def test_an_imported_run_with_odd_names_is_drawn_as_text(make, tmp_path):
         Row(f"BM_{number}", "", "ok", median=0.0, unit="bytes", metric="memory") for number in range(125)
     ]
     run = replace(make.run(1, rows), settings=None, controls=[], source=Source("pyperf", "a.json", "0"))
-    run_chart.save(run, tmp_path / "run.svg")
+    run_chart.save(run, tmp_path / "run.svg", everything=True)
     assert {*make.ODD, "3 more cases not drawn"} <= set(texts((tmp_path / "run.svg").read_text()))
 
 
@@ -229,7 +229,7 @@ def test_dollars_in_a_paths_name_start_no_formula(make, tmp_path):
     path = r"_$\nosuch$"
     rows = [row for case in (make.EMPTY, make.MANY) for row in make.rows(case, 3800, {path: 100})]
     newest = snapshot.of([make.run(1, rows)])
-    for made in (headline.chart(panels.of(newest)), launch.arguments(newest)):
+    for made in (headline.chart(newest), launch.arguments(newest)):
         output.save(made, make.GPU, [], tmp_path / "chart.svg")
         assert path in texts((tmp_path / "chart.svg").read_text())
 
@@ -243,7 +243,7 @@ def test_extreme_values_get_finite_places(make, values):
 
 def test_counts_are_called_instructions(make, tmp_path):
     rows = make.rows(make.EMPTY, 300, {"py-ctypes": 5700}, unit="instructions", metric="instructions")
-    run_chart.save(make.run(1, rows), tmp_path / "run.svg")
+    run_chart.save(make.run(1, rows), tmp_path / "run.svg", everything=True)
     said = texts((tmp_path / "run.svg").read_text())
     assert "What each path adds to a driver call, in instructions" in said
     assert not any(text.endswith(("ns", "µs")) for text in said if text[0].isdigit())
@@ -259,12 +259,12 @@ def test_a_note_that_holds_for_some_cases_names_them():
 
 def test_a_null_driver_chart_and_an_empty_one_say_so(make, tmp_path):
     rows = [Row("latency.round_trip", "driver", "skipped", "it runs no kernels")]
-    run_chart.save(make.run(1, rows, driver_kind="null"), tmp_path / "run.svg")
+    run_chart.save(make.run(1, rows, driver_kind="null"), tmp_path / "run.svg", everything=True)
     said = " ".join(texts((tmp_path / "run.svg").read_text()))
     assert "NULL DRIVER" in said
     assert "no results. Skipped, latency.round_trip: it runs no kernels." in said
     with pytest.raises(InputError, match="png, svg, pdf"):
-        run_chart.save(make.run(1, []), tmp_path / "run.gif")
+        run_chart.save(make.run(1, []), tmp_path / "run.gif", everything=True)
 
 
 @pytest.mark.parametrize("width", [WIDE, NARROW])

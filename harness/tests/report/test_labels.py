@@ -43,7 +43,7 @@ def site(make, noted, tmp_path_factory):
 
 
 def test_a_file_always_has_the_notes_on_other_work(noted, tmp_path):
-    run_chart.save(noted, tmp_path / "run.svg")
+    run_chart.save(noted, tmp_path / "run.svg", everything=True)
     drawn = (tmp_path / "run.svg").read_text()
     assert "† py-cupy (cached): makes no driver call." in drawn
     assert "have 2 more of these notes" in drawn

@@ -66,7 +66,7 @@ def test_the_heading_the_tile_and_the_list_count_the_same_series(make, tmp_path)
     page = text_of(site / "index.html")
     assert "No regression confirmed, 1 inconclusive" in page
     assert "0 not measured 1 inconclusive" in page
-    assert "Inconclusive, but not gated (1)" in page
+    assert "Inconclusive, and cannot fail the check (1)" in page
     (history,) = site.glob("pages/history-*")
     assert history.read_text().count('data-status="inconclusive"') == 1
 
@@ -115,7 +115,7 @@ def test_an_all_zero_series(make, tmp_path):
     rows = [Row("zero", "", "ok", median=0.0, values=[0.0])]
     site = make.site(tmp_path, [make.run(night, rows) for night in range(8)], "--pairs", 1)
     assert "Nothing regressed" in text_of(site / "index.html")
-    assert "Same check's verdict 0 ns" in only(site, "series-*")
+    assert "Same the check's verdict 0 ns" in only(site, "series-*")
     for file in site.rglob("*.html"):
         assert not re.search(r"\b(nan|inf|None)\b", file.read_text())
 
@@ -136,7 +136,7 @@ def test_the_front_page_stays_small_when_everything_regresses(make, tmp_path):
         return make.run(number, [row for case in rows for row in case])
 
     gathered = facts.gather(Store(make.store(tmp_path / "store", map(night, range(11)))), config.Config())
-    site = render.Site(tmp_path, [gathered.tracks[0].testbed], gathered.settings, {}, {})
+    site = render.Site(tmp_path, [gathered.tracks[0].testbed], gathered.settings, gathered.commits, False, {}, {})
     front.write(site, gathered, front.sections(gathered))
     assert "60 series regressed" in text_of(tmp_path / "index.html")
     assert "20 more in History" in text_of(tmp_path / "index.html")

@@ -69,11 +69,12 @@ def command(
     ] = None,
     commit: Annotated[str | None, typer.Option(help="The commit to record, where git cannot tell.")] = None,
     branch: Annotated[str | None, typer.Option(help="The branch to record, where git cannot tell.")] = None,
+    everything: options.AllOption = False,
     config_file: options.ConfigOption = None,
     store: options.StoreOption = options.DEFAULT_STORE,
     as_json: options.JsonOption = False,
 ) -> None:
-    """Measure, store the run with a chart, and print it."""
+    """Measure, store the run with a chart, and rank the paths."""
     selection, build = worker_options.select_and_build(config_file, patterns or [], paths, plugins)
     request = session.Request(
         selection=selection,
@@ -98,10 +99,10 @@ def command(
     try:
         file = _store_or_rescue(run, runs)
     finally:
-        print_run(run, as_json=as_json)
+        print_run(run, runs, config_file, as_json=as_json, everything=everything or bool(patterns))
     err.line(f"Stored: {file}")
     palette.include(selection.suite)
-    save_chart(run, store / f"{run.id}.png")
+    save_chart(run, store / f"{run.id}.png", everything=everything)
     # The driver's rows are there whatever was asked for.
     asked = [row for row in run.results if row.path not in BASELINES] if paths and selection.cases else []
     if not any(row.status == "ok" for row in asked or run.results):

@@ -1,4 +1,4 @@
-"""Three telling cases as bars, a path a line."""
+"""The paths ranked, as bars of the whole call's time: one picture for a run."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -6,65 +6,95 @@ from functools import partial
 from matplotlib.axes import Axes
 
 from launchbench.core import units
-from launchbench.report import labels
+from launchbench.report import labels, ranking
 from launchbench.report.charts import drawing, palette, snapshot
 from launchbench.report.charts.canvas import Canvas, Chart
-from launchbench.report.charts.palette import INK, MUTED, RULE
-from launchbench.report.charts.panels import Line, Panel
+from launchbench.report.charts.palette import INK, MUTED, PAPER, RULE
+from launchbench.report.charts.snapshot import Snapshot
+from launchbench.report.ranking import Entry, Ranking
 from launchbench.support import strings
-from launchbench_worker.protocol import DRIVER, PACKED
+from launchbench_worker.protocol import DRIVER
 
-_CASES = {
-    "ctx_device.ctx_set_current": "Set the current context",
-    "launch.launch_empty_kernel": "Launch with no arguments",
-    "launch.launch_512_args": "Launch with 512 pointers",
-}
-
-
-def _draw_case(canvas: Canvas, axes: Axes, line: Line, paths: Sequence[str]) -> None:
-    ends = [end for mark in line.marks for end in (mark.estimate.low, mark.estimate.high)]
-    axes.set(xlim=(min(0, *ends), max(1, *ends)), xticks=[], ylim=(len(paths) - 0.5, -0.5), frame_on=False)
-    axes.axvline(0, color=RULE.light, linewidth=1, clip_on=False)
-    for y, path in enumerate(paths):
-        text, colour, end = "not measured", MUTED, 0.0
-        if mark := line.mark_of(path):
-            added = mark.estimate
-            canvas.tag(path, *axes.barh(y, added.value, 0.6, color=palette.style_of(path).colour.light))
-            canvas.tag(path, *axes.plot([added.low, added.high], [y, y], color=INK.light, linewidth=1))
-            text = f"{units.with_margin(added)} {labels.mark(mark.newest.row)}".rstrip()
-            colour, end = MUTED if mark.newest.is_noise(added) else INK, max(added.high, 0)
-        canvas.tag(path, axes.annotate(text, (end, y), (7, -4), textcoords="offset points", c=colour.light))
+_PITCH = 21
+_MOST_BARS = 26
+_ROOM_FOR_FIGURES = {False: 1.55, True: 2.6}
+"""The axis over the longest bar, by whether the chart is narrow."""
 
 
-def _draw(canvas: Canvas, cases: Sequence[tuple[Panel, Line]]) -> None:
-    paths = palette.in_order(mark.newest.row.path for _, line in cases for mark in line.marks)
-    grid = canvas.grid(len(cases), 1 if canvas.narrow else len(cases), 50 + 23 * len(paths))
-    for axes, (panel, line) in zip(grid, cases, strict=True):
-        time = "" if line.baseline_time is None else f"'s {units.quantity(line.baseline_time)}"
-        drawing.title(axes, _CASES[line.case], f"added to {panel.baseline}{time}")
-        _draw_case(canvas, axes, line, paths)
-        axes.set_yticks([])
-        if canvas.narrow or axes is grid[0]:
-            names = [strings.label(strings.shorten(path, 18)) for path in paths]
-            axes.set_yticks(range(len(paths)), names, color=INK.light, size=12)
-            for path, name in zip(paths, axes.get_yticklabels(), strict=True):
-                canvas.tag(path, name)
-
-
-def chart(panels: Sequence[Panel]) -> Chart | None:
-    timed = [panel for panel in panels if panel.unit == "ns" and panel.baseline in (DRIVER, PACKED)]
-    # A launch's later panel is the one over driver-packed.
-    found = {line.case: (panel, line) for panel in timed for line in panel.lines if line.marks}
-    if not (cases := [found[case] for case in _CASES if case in found]):
-        return None
-    caption = (
-        "Each case has a linear scale of its own, with 95% intervals. Grey figures are within the noise."
-    )
-    if any(panel.baseline == PACKED for panel, _ in cases):
-        caption += (
-            f" Launches are over {PACKED}, so that a path which packs its arguments does not look free."
+def _bars(found: Ranking) -> list[tuple[Entry, str]]:
+    """Each with the words beside it."""
+    bars = []
+    for entry in found.ranked:
+        times = (
+            "fastest"
+            if entry is found.ranked[0]
+            else units.number(found.times_the_fastest(entry)) + units.TIMES
         )
-    notes = snapshot.footnotes(mark.newest.row for _, line in cases for mark in line.marks)
-    return Chart(
-        "headline", "What each path adds, in brief", caption, partial(_draw, cases=cases), notes=notes
+        bars.append((entry, f"{units.quantity(entry.time, found.unit)}, {times}"))
+        if entry.row.path == DRIVER:
+            bars += [(Entry(row, entry.time), "as the driver") for row in found.as_driver]
+    bars += [(Entry(row, 0), "too noisy to rank") for row in found.too_noisy]
+    return [
+        *bars,
+        *((each, f"{units.quantity(each.time, found.unit)}, through a graph") for each in found.replayed),
+    ][:_MOST_BARS]
+
+
+def _draw_case(canvas: Canvas, axes: Axes, found: Ranking, height: int) -> None:
+    bars = _bars(found)
+    longest = max(entry.time for entry, _ in bars) or 1
+    axes.set(
+        xlim=(0, longest * _ROOM_FOR_FIGURES[canvas.narrow]),
+        xticks=[],
+        ylim=(height - 0.5, -0.5),
+        frame_on=False,
     )
+    axes.axvline(0, color=RULE.light, linewidth=1, clip_on=False)
+    for y, (entry, text) in enumerate(bars):
+        path, is_ranked, end = entry.row.path, entry in found.ranked, entry.time
+        colour = palette.style_of(path).colour.light
+        canvas.tag(
+            path,
+            *axes.barh(y, entry.time, 0.62, color=colour if is_ranked else PAPER.light, edgecolor=colour),
+        )
+        if is_ranked and (added := entry.row.overhead):
+            ends = [
+                min(max(entry.time + each - added.value, 0), longest * 1.1)
+                for each in (added.low, added.high)
+            ]
+            canvas.tag(path, *axes.plot(ends, [y, y], color=INK.light, linewidth=1))
+            end = ends[1]
+        ink = INK if is_ranked else MUTED
+        canvas.tag(
+            path,
+            axes.annotate(
+                text, (end, y), (6, -4), textcoords="offset points", c=ink.light, annotation_clip=False
+            ),
+        )
+    names = [strings.label(strings.shorten(entry.row.path, 19)) + labels.mark(entry.row) for entry, _ in bars]
+    axes.set_yticks(range(len(bars)), names, color=INK.light, size=11.5)
+    for (entry, _), name in zip(bars, axes.get_yticklabels(), strict=True):
+        canvas.tag(entry.row.path, name)
+    drawing.title(axes, strings.shorten(found.title.partition(":")[0], 26))
+
+
+def _draw(canvas: Canvas, rankings: Sequence[Ranking]) -> None:
+    height = max(len(_bars(each)) for each in rankings)
+    grid = canvas.grid(len(rankings), 1 if canvas.narrow else len(rankings), 40 + _PITCH * height)
+    for axes, each in zip(grid, rankings, strict=True):
+        _draw_case(canvas, axes, each, height)
+
+
+def chart(newest: Snapshot) -> Chart | None:
+    if not (rankings := ranking.of(newest)):
+        return None
+    what = "time" if rankings[0].unit == "ns" else rankings[0].unit
+    caption = f"The {what} of one whole call, with its 95% interval. A hollow bar is not ranked."
+    rows = [row for each in rankings for row in each.rows]
+    notes = [note for note in snapshot.footnotes(rows) if note.other_work]
+    marks = {labels.mark(row) for row in rows}
+    if "*" in marks:
+        caption += " * makes further driver calls, launches in another way, or runs its own kernel."
+    if labels.REPLAYED in marks:
+        caption += f" {labels.REPLAYED} launches through a graph."
+    return Chart("headline", "Which path is fastest", caption, partial(_draw, rankings=rankings), notes=notes)

@@ -1,7 +1,8 @@
 """One series over its runs, with the levels and steps that the gate fitted. It needs no Axes."""
 
+import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import pairwise
 
@@ -20,7 +21,8 @@ from launchbench.report.charts.drawing import marker_outlines
 from launchbench.report.charts.palette import BAD, GOOD, GRID, INK, MUTED, RULE, UNSURE
 from launchbench.report.charts.scale import LINEAR, LOG, Scale
 from launchbench.report.charts.snapshot import Footnote
-from launchbench.report.labels import day, mark, series_name, with_metric
+from launchbench.report.labels import commit, day, mark, series_name, with_metric
+from launchbench.support.strings import shorten
 
 Pixels = Callable[[ArrayLike], NDArray[np.float64]]
 
@@ -55,6 +57,10 @@ class HistoryChart:
     changes: Mapping[int, list[Cause]]
     row: Row | None
     """The newest, if it has a note."""
+    tags: Mapping[str, str] = field(default_factory=dict)
+    """By commit."""
+    culprits: Mapping[int, str] = field(default_factory=dict)
+    """By the position of the step that each made."""
 
     @cached_property
     def told(self) -> list[str]:
@@ -92,11 +98,27 @@ class HistoryChart:
         dates = [self.series.runs[tick].date for tick in ticks]
         by_time = len({day(date) for date in dates}) < len(dates)
         canvas.shapes.append(Shape([[(x, y), (x, y + 4)] for x in xs(ticks)], RULE, 1))
-        for x, date in zip(xs(ticks), dates, strict=True):
-            text = date[5:16].replace("T", " ") if by_time else day(date)
+        commits = [self.series.runs[tick].commit for tick in ticks]
+        by_commit = by_time and all(commits) and len(set(commits)) > 1
+        for x, date, own in zip(xs(ticks), dates, commits, strict=True):
+            text = commit(own)[:9] if by_commit else date[5:16].replace("T", " ") if by_time else day(date)
             canvas.labels.append(Label(min(x, canvas.width - 35), y + 15, text, size=11, align="center"))
         changed = [(x, y - 7) for x in xs([at - 0.5 for at in self.changes_within])]
         canvas.shapes.append(Shape(marker_outlines("D", 6, changed), UNSURE))
+
+    def _draw_tags(self, canvas: Canvas, xs: Pixels, y: float) -> bool:
+        """Each at its first run, and the newest first where they crowd. Return whether there is any."""
+        runs = ((self.series.runs[at].commit, at) for at in self.series.positions[::-1].tolist())
+        places = {self.tags[own]: at for own, at in runs if own in self.tags}
+        free = math.inf
+        for tag, x in zip(places, xs(list(places.values())), strict=True):
+            text = shorten(tag, 16)
+            half = len(text) * 11 * LETTER / 2
+            if (middle := min(x, canvas.width - half)) + half < free:
+                canvas.shapes.append(Shape([[(x, y - 5), (x, y + 4)]], INK, 1.4))
+                canvas.labels.append(Label(middle, y + 31, text, INK, 11, "center", bold=True))
+                free = middle - half - 8
+        return bool(places)
 
     def _draw_points(self, canvas: Canvas, xs: Pixels, ys: Pixels) -> None:
         series, colour = self.judged, palette.style_of(self.series.key.path).colour
@@ -135,6 +157,7 @@ class HistoryChart:
             colour = MUTED if muted else BAD if step.worse else GOOD
             canvas.shapes.append(Shape([[(x, bottom), (x, top - 6)]], colour, 1.3, dashed=muted))
             text = step_size(step) + (" accepted" if step.accepted else "")
+            text += f" at {commit(culprit)}" if (culprit := self.culprits.get(step.position)) else ""
             half = len(text) * 11.5 * LETTER / 2 + 4
             middle = min(max(x, half), canvas.width - half)
             if all(abs(middle - other) >= half + room for other, room in taken):
@@ -165,7 +188,7 @@ class HistoryChart:
             (y,) = ys(self.budget)
             canvas.shapes.append(Shape([[(left, y), (right, y)]], BAD, 1.3, dashed=True))
             canvas.labels.append(Label(left + 6, y - 9, f"budget {round_quantity(self.budget, unit)}", BAD))
-        canvas.y = bottom + 40
+        canvas.y = bottom + (56 if self.tags and self._draw_tags(canvas, xs, bottom + 14) else 40)
 
     def chart(self) -> Chart:
         series, key, ys = self.judged, self.series.key, self._vertical

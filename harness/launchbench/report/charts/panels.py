@@ -79,7 +79,7 @@ def _line(name: str, by_path: dict[str, NewestRow], baseline: Baseline, budgets:
         row = one.row
         whole = None if row.median is None else exact(row.median)
         added = {DRIVER: row.overhead, PACKED: row.overhead_over_packed, REPLAY: row.overhead_over_replay}
-        if estimate := added[baseline] if baseline else whole:
+        if (estimate := added[baseline] if baseline else whole) and not row.is_impossible:
             is_judged = baseline == (REPLAY if row.overhead_over_replay else DRIVER)
             marks.append(PathMark(one, estimate, budgets(row) if is_judged else None))
     first = next(iter(by_path.values()))

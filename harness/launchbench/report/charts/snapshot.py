@@ -44,7 +44,11 @@ class Snapshot:
     def timed(self, case: str) -> dict[str, Row]:
         """Return the case's rows that have a time, by path."""
         readings = self.cases.get((case, "time"), {})
-        return {path: one.row for path, one in readings.items() if one.row.median is not None}
+        return {
+            path: one.row
+            for path, one in readings.items()
+            if one.row.median is not None and not one.row.is_impossible
+        }
 
     def paired_time(self, row: Row) -> Estimate:
         """Return the driver's time plus the row's overhead, which one path's slow processes do not tilt."""

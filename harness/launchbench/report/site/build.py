@@ -7,15 +7,16 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib import resources
 from pathlib import Path
 
+from launchbench.core import verdict_text
 from launchbench.core.runs import Run
 from launchbench.core.settings.config import Config
 from launchbench.experiments.builds.subject import Subject
-from launchbench.report.charts import palette
+from launchbench.report.charts import palette, sides_chart
 from launchbench.report.site import folder, front, newest, pairs, render, series
 from launchbench.report.site.facts import Facts
 from launchbench.report.site.render import Site
@@ -92,6 +93,17 @@ def _run(jobs: Sequence[Job], settings: Config) -> None:
         pool.shutdown(cancel_futures=True)
 
 
+def _write_experiments(site: Site, facts: Facts) -> None:
+    site.page(
+        "experiments.html",
+        "experiments.html",
+        None,
+        experiments=facts.experiments,
+        chart_of=lambda each: replace(sides_chart.chart(each.reports), name=each.id),
+        conclusion=verdict_text.conclusion,
+    )
+
+
 def build(facts: Facts, out: Path, asked: Sequence[tuple[Run, Run]], most_pairs: int) -> Built:
     _include_plugins(facts.settings)
     sections = front.sections(facts)
@@ -100,12 +112,22 @@ def build(facts: Facts, out: Path, asked: Sequence[tuple[Run, Run]], most_pairs:
     landings = {owners.get(run, ""): pair.page for pair in reversed(chosen) for run in pair.ids}
     with folder.replacing(out) as scratch:
         testbeds = [track.testbed for track in facts.tracks]
-        site = Site(scratch, testbeds, facts.settings, {pair.ids: pair.page for pair in chosen}, landings)
+        site = Site(
+            scratch,
+            testbeds,
+            facts.settings,
+            facts.commits,
+            bool(facts.experiments),
+            {pair.ids: pair.page for pair in chosen},
+            landings,
+        )
         for asset in (resources.files(__package__) / "assets").iterdir():
             site.write(f"assets/{asset.name}", asset.read_text(encoding="utf-8"))
         site.write("assets/palette.css", render.palette_css())
         series.write_runs(site, facts)
         front.write(site, facts, sections)
+        if facts.experiments:
+            _write_experiments(site, facts)
         site.page("compare.html", "compare.html", None)
         for track in facts.tracks:
             series.write_list(site, track)

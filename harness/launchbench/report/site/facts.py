@@ -3,7 +3,10 @@
 import hashlib
 import re
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property
+
+import numpy as np
 
 from launchbench.core import run_file
 from launchbench.core.runs import DriverKind, Environment, Estimate
@@ -17,9 +20,14 @@ from launchbench.report.charts import panels, snapshot
 from launchbench.report.charts.history import HistoryChart, environment_changes
 from launchbench.report.charts.panels import Panel
 from launchbench.report.charts.snapshot import NewestRow, Snapshot
+from launchbench.report.site import experiments
+from launchbench.report.site.commits import Commits
+from launchbench.report.site.experiments import Experiment
 from launchbench.support import credentials, strings
 
 _MOST_WITHOUT_HISTORY = 12
+_RECENT = timedelta(days=7)
+"""A full run is shown in place of a quick one that is up to this much newer."""
 
 
 def slug(readable: str, *identity: object) -> str:
@@ -108,6 +116,7 @@ class TrackFacts:
     reports: list[Report]
     settings: Config
     store: Store
+    commits: Commits
 
     @cached_property
     def models(self) -> models.Models:
@@ -134,10 +143,15 @@ class TrackFacts:
         """Unlike a verdict, this takes the main branch's runs with uncommitted changes too."""
         kept = [run for run in self.past.runs if not run.excluded]
         runs = [run for run in kept if run.environment.branch in (None, *self.settings.main_branches)] or kept
-        allowed, wanted = {run.id for run in runs}, {run.id for run in runs[-1:]}
+        since = runs[-1].moment - _RECENT if runs else None
+        runs.sort(
+            key=lambda run: bool(since and run.moment > since and not (run.settings and run.settings.quick))
+        )
+        ranks, wanted = {run.id: rank for rank, run in enumerate(runs)}, {run.id for run in runs[-1:]}
+        by_position = np.array([ranks.get(run.id, -1) for run in self.past.runs])
         for key in self.past.keys:
-            ids = (self.past.runs[at].id for at in self.past.series(key).positions[::-1])
-            wanted.add(next((each for each in ids if each in allowed), ""))
+            if (best := by_position[self.past.series(key).positions].max(initial=-1)) >= 0:
+                wanted.add(runs[best].id)
         return snapshot.of(
             [run_file.read(run.file, samples=False) for run in reversed(runs) if run.id in wanted]
         )
@@ -163,7 +177,17 @@ class TrackFacts:
             fit, budget = fits.get(key, Fit([], [])), self.settings.budget_of(key)
             corrected = key in self.models and series.has_yardstick.any()
             judged = series.as_judged(self.models[key][1]) if corrected else series
-            drawn = HistoryChart(series, judged, fit, budget, self.changes, one.row if one else None)
+            culprits = {step.position: commit for step in fit.steps if (commit := self.commits.culprit(step))}
+            drawn = HistoryChart(
+                series,
+                judged,
+                fit,
+                budget,
+                self.changes,
+                one.row if one else None,
+                self.commits.tags,
+                culprits,
+            )
             page = f"series-{slug(f'{key.case} {key.path}', self.testbed.id, *vars(key).values())}.html"
             if present[key.name] == key:
                 verdicts = comparisons.get(key.name), budgets.get(key.name), missing.get(key.name)
@@ -191,6 +215,8 @@ class Facts:
     """The one with the newest run first."""
     problems: list[str]
     settings: Config
+    commits: Commits
+    experiments: list[Experiment]
     tracks_left_out: int = 0
 
     @property
@@ -214,6 +240,7 @@ def gather(store: Store, settings: Config) -> Facts:
     reports = check.standing(past, settings)
     tracks, first_run = [], 0
     shown = _worth_pages(past, reports)
+    commits = Commits.gather((run.commit for each in shown for run in each.runs), store, settings)
     for each in shown:
         where, variant = each.track.testbed, each.track.variant
         gpu = "null" if where.driver_kind == DriverKind.NULL else where.gpu
@@ -221,6 +248,8 @@ def gather(store: Store, settings: Config) -> Facts:
         name = slug(readable, *vars(where).values(), *vars(variant).values())
         testbed = SiteTestbed(name, each.track, each.runs[-1].environment, first_run)
         own = [report for report in reports if report.track == each.track]
-        tracks.append(TrackFacts(testbed, each, own, settings, store))
+        tracks.append(TrackFacts(testbed, each, own, settings, store, commits))
         first_run += len(each.runs)
-    return Facts(tracks, past.problems, settings, len(past.tracks) - len(shown))
+    return Facts(
+        tracks, past.problems, settings, commits, experiments.stored(store), len(past.tracks) - len(shown)
+    )

@@ -30,7 +30,7 @@ def write_overhead(
         testbed,
         newest=newest,
         numbers=_numbers(newest),
-        headline=headline.chart(panels),
+        headline=headline.chart(newest),
         panels=[(panel, overhead.panel_chart(panel)) for panel in panels],
         links=links,
         not_on_path=ReasonCode.NOT_ON_PATH,

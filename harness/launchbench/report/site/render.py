@@ -10,9 +10,10 @@ import jinja2
 from launchbench.core import records, run_text, units
 from launchbench.core.runs import Row
 from launchbench.core.settings.config import Config
-from launchbench.report import labels
+from launchbench.report import commands, labels
 from launchbench.report.charts import history, palette, ratios, snapshot
 from launchbench.report.site import pictures
+from launchbench.report.site.commits import Commits
 from launchbench.report.site.facts import SeriesFacts, SiteTestbed
 from launchbench.support import strings
 
@@ -38,6 +39,7 @@ def _templates() -> jinja2.Environment:
     )
     templates.policies.update({"json.dumps_function": records.as_text, "json.dumps_kwargs": {}})
     templates.globals.update(
+        commands=commands,
         labels=labels,
         strings=strings,
         units=units,
@@ -61,6 +63,8 @@ class Site:
     folder: Path
     testbeds: list[SiteTestbed]
     settings: Config
+    commits: Commits
+    has_experiments: bool
     pair_pages: dict[tuple[str, str], str]
     """By the ids of the two runs."""
     landings: dict[str, str]

@@ -7,6 +7,7 @@ from launchbench.report import labels
 from launchbench.report.charts import palette
 from launchbench.report.site.facts import Facts, SeriesFacts, SiteTestbed, TrackFacts
 from launchbench.report.site.render import Site
+from launchbench.support import strings
 
 STATUSES = (
     "slower",
@@ -51,6 +52,11 @@ def _remarks(run: RunInfo, changed: Sequence[object]) -> list[str]:
     return remarks
 
 
+def _about(commit: str | None, site: Site) -> list[str]:
+    known = site.commits.tags.get(commit or ""), site.commits.subjects.get(commit or "")
+    return [strings.publishable(each) for each in known if each]
+
+
 def write_runs(site: Site, facts: Facts) -> None:
     tracks = [
         {
@@ -78,7 +84,7 @@ def write_runs(site: Site, facts: Facts) -> None:
             "date": run.date[:16].replace("T", " "),
             "commit": labels.commit(run.commit),
             "url": site.settings.commit_url(run.commit),
-            "remarks": _remarks(run, track.changes.get(at, [])),
+            "remarks": _about(run.commit, site) + _remarks(run, track.changes.get(at, [])),
         }
         for number, track in enumerate(facts.tracks)
         for at, run in enumerate(track.past.runs)

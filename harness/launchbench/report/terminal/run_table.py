@@ -77,6 +77,8 @@ def _with_margin(estimate: Estimate, unit: float = 1) -> str:
 def _overhead(row: Row, resolution: float, unit: float) -> Styled:
     if row.status != "ok":
         return Styled(row.status + " ", "red" if row.status == "error" else "dim")
+    if row.is_impossible:
+        return Styled("unsteady ", "dim")
     if row.overhead is None:
         return Styled(units.number((row.median or 0) / unit, most_decimals=1))
     style = "dim" if is_noise(row.overhead, resolution) else ""
@@ -109,7 +111,7 @@ def _print_overheads(run: Run, out: Printer, *, startup: bool) -> None:
 def _print_over(
     heading: str, added: dict[tuple[str, str], Estimate], rows: Sequence[Row], out: Printer
 ) -> None:
-    if shown := [row for row in rows if (row.case, row.path) in added]:
+    if shown := [row for row in rows if (row.case, row.path) in added and not row.is_impossible]:
         out.line(heading + "\n")
         grid = _grid(shown, lambda row: Styled(_with_margin(added[row.case, row.path]) + _mark(row)))
         _print_grid(_cases(shown), grid, out)
@@ -180,8 +182,10 @@ def _legend(rows: Sequence[Row]) -> Iterator[str]:
             notes[row.note][row.path] = None
         if row.argument:
             arguments[row.argument][row.path] = None
-    yield "resolution: driver against a copy of itself. Smaller overheads are noise."
+    yield "resolution: the smallest overhead that this run can tell from noise."
     yield "An empty cell: the path does not have the case."
+    if any(row.is_impossible for row in rows):
+        yield "unsteady: the machine's speed changed too much for this row to have a result."
     if len(notes) > _MOST_NOTES:
         yield "* adds driver calls, or launches differently; `launchbench explain CASE` says how."
     else:

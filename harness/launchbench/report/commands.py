@@ -1,0 +1,40 @@
+"""The command to try next, spelt so that it can be pasted."""
+
+import glob
+import shlex
+from collections.abc import Sequence
+
+from launchbench.core.verdicts import Comparison
+from launchbench.report import labels
+from launchbench.support import git
+
+
+def _ends(row: Comparison) -> list[str]:
+    assert row.onset
+    ends = row.onset.previous_commit, row.onset.commit
+    return [labels.commit(each) if git.is_hash(each) else each or "" for each in ends]
+
+
+def why(row: Comparison, sides: Sequence[str] = (), more: Sequence[str] = ()) -> str:
+    """Without `sides`, they are the commits between which the row changed."""
+    chosen = "--filter", glob.escape(row.case), "--paths", row.path
+    return shlex.join(["launchbench", "why", *(sides or _ends(row)), *chosen, *more])
+
+
+def bisect(row: Comparison) -> str:
+    good, bad = _ends(row)
+    metric = ["--metric", row.metric] if row.metric == "instructions" else []
+    return shlex.join(
+        [
+            "launchbench",
+            "bisect",
+            glob.escape(row.case),
+            "--paths",
+            row.path,
+            "--good",
+            good,
+            "--bad",
+            bad,
+            *metric,
+        ]
+    )

@@ -1,0 +1,84 @@
+"""The paths in the order of their speed, on the two cases that tell most."""
+
+from dataclasses import dataclass
+
+from launchbench.core.runs import Estimate, Row
+from launchbench.report import labels
+from launchbench.report.charts.snapshot import NewestRow, Snapshot
+from launchbench_worker.catalogue import HEADLINE
+from launchbench_worker.protocol import BASELINES, DRIVER, PACKED
+
+_STAND_IN = "launch.launch_16_args"
+_NEGLIGIBLE = 0.05
+"""Of the driver's time. If the noise is no larger, a path within it is as fast as the driver."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    row: Row
+    time: float
+    """Of the whole call: the driver's, plus what the path adds to that in its own processes."""
+
+
+@dataclass(frozen=True)
+class Ranking:
+    case: str
+    unit: str
+    ranked: list[Entry]
+    """Fastest first, with the driver."""
+    as_driver: list[Row]
+    """Those whose overhead is small, and within the noise."""
+    too_noisy: list[Row]
+    replayed: list[Entry]
+    """They launch through a graph, which is another way than the others'."""
+
+    @property
+    def title(self) -> str:
+        return HEADLINE.get(self.case) or labels.group_and_name(self.case)[1]
+
+    @property
+    def rows(self) -> list[Row]:
+        return [each.row for each in self.ranked + self.replayed] + self.as_driver + self.too_noisy
+
+    def times_the_fastest(self, entry: Entry) -> float:
+        return entry.time / self.ranked[0].time
+
+
+def _noise(one: NewestRow, overhead: Estimate) -> float:
+    return max(one.resolution or 0, -overhead.low, overhead.high)
+
+
+def _of_case(case: str, paths: dict[str, NewestRow]) -> Ranking | None:
+    measured = {path: one for path, one in paths.items() if one.row.status == "ok" and path != PACKED}
+    if not any(one.row.overhead for one in measured.values()):
+        return None
+    driver = measured.pop(DRIVER, None)
+    base = (driver.row.median if driver else max(one.row.driver_time or 0 for one in measured.values())) or 0
+    unit = next(iter(measured.values())).row.unit
+    found = Ranking(case, unit, [Entry(driver.row, base)] if driver and base > 0 else [], [], [], [])
+    for one in measured.values():
+        if (overhead := one.row.overhead) is None:
+            continue
+        if one.row.is_impossible or base + overhead.value <= 0:
+            found.too_noisy.append(one.row)
+        elif one.is_noise(overhead):
+            (found.as_driver if _noise(one, overhead) <= _NEGLIGIBLE * base else found.too_noisy).append(
+                one.row
+            )
+        else:
+            (found.replayed if one.row.is_replayed else found.ranked).append(
+                Entry(one.row, base + overhead.value)
+            )
+    for entries in (found.ranked, found.replayed):
+        entries.sort(key=lambda each: each.time)
+    return found
+
+
+def of(newest: Snapshot) -> list[Ranking]:
+    """Where a headline case was not measured, another stands in."""
+    keys = sorted(
+        newest.cases, key=lambda key: (key[1] != "time", key[0] not in HEADLINE, key[0] != _STAND_IN)
+    )
+    every = [ranking for key in keys if (ranking := _of_case(key[0], newest.cases[key]))]
+    telling = [each for each in every if any(row.path not in BASELINES for row in each.rows)] or every
+    return [each for each in telling if each.unit == telling[0].unit][: len(HEADLINE)]

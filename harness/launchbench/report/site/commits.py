@@ -1,0 +1,107 @@
+"""What is known of the runs' commits: their subjects and tags, and what `nightly` found of them."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self, TypeVar
+
+from launchbench.core import causes, records, verdict_text
+from launchbench.core.causes import Causes, Culprit
+from launchbench.core.settings.config import Config
+from launchbench.core.store import Store
+from launchbench.core.verdicts import Comparison, Onset, Step
+from launchbench.support import git, strings
+
+Record = TypeVar("Record", Causes, Culprit)
+_LONGEST_SUBJECT = 72
+_MOST_CAUSES = 3
+
+
+def _stored(kind: type[Record], folder: Path) -> Iterator[Record]:
+    for file in sorted(folder.glob("*.json")):
+        with suppress(OSError, ValueError):  # The page then only lacks this detail.
+            yield records.decode(kind, file.read_bytes())
+
+
+def _described(folder: Path, hashes: list[str]) -> Iterator[tuple[str, str, str | None]]:
+    """Yield each commit that the repository has, under its given name, with its subject and first tag."""
+    answers = (
+        git.ask(folder, "cat-file", "--batch-check=%(objectname) %(objecttype)", lines=hashes) or ""
+    ).split("\n")
+    full = {
+        name: answer.split()[0]
+        for name, answer in zip(hashes, answers, strict=False)
+        if answer.endswith(" commit")
+    }
+    if not full:
+        return
+    options = (
+        "--no-walk",
+        "--stdin",
+        "--no-show-signature",
+        "--decorate-refs=refs/tags",
+        "--format=%H%x00%D%x00%s",
+    )
+    listed = (
+        line.split("\0", 2)
+        for line in (git.ask(folder, "log", *options, lines=full.values()) or "").split("\n")
+    )
+    known = {fields[0]: fields[1:] for fields in listed if len(fields) == 3}
+    for name in (name for name in full if full[name] in known):
+        tags, subject = known[full[name]]
+        yield (
+            name,
+            strings.shorten(subject, _LONGEST_SUBJECT),
+            tags.partition(", ")[0].removeprefix("tag: ") or None,
+        )
+
+
+@dataclass(frozen=True)
+class Commits:
+    subjects: dict[str, str]
+    tags: dict[str, str]
+    culprits: list[Culprit]
+    causes: list[Causes]
+
+    @classmethod
+    def gather(cls, names: Iterable[str | None], store: Store, settings: Config) -> Self:
+        hashes = sorted({name for name in names if name and git.is_hash(name)})
+        described = [
+            each for folder in settings.repositories() if hashes for each in _described(folder, hashes)
+        ]
+        culprits = list(_stored(Culprit, store.folder / causes.CULPRITS))
+        return cls(
+            {each.commit: each.title for each in culprits if each.commit}
+            | {name: subject for name, subject, _ in described},
+            {name: tag for name, _, tag in described if tag},
+            culprits,
+            list(_stored(Causes, store.folder / causes.CAUSES)),
+        )
+
+    def culprit(self, change: Comparison | Step) -> str | None:
+        """Return the commit that a search for this very series has named."""
+        onset, name = change.onset, verdict_text.name(change)
+        fitting = (
+            each
+            for each in self.culprits
+            if onset and each.series == name and git.is_same(each.good, onset.previous_commit)
+        )
+        return next((each.commit for each in fitting), None)
+
+    def why(self, change: Comparison | Step) -> list[str]:
+        onset: Onset | None = change.onset
+        rows = (
+            row
+            for each in self.causes
+            if onset and git.is_same(each.good, onset.previous_commit)
+            for row in each.rows
+        )
+        return next(
+            (
+                causes.lines(row, _MOST_CAUSES)
+                for row in rows
+                if (row.case, row.path) == (change.case, change.path)
+            ),
+            [],
+        )

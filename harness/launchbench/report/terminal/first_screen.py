@@ -1,0 +1,221 @@
+"""A run on one screen: the paths ranked, what changed, what did not run, and what to try next."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from launchbench.core import run_text, units, verdict_text
+from launchbench.core.runs import DriverKind, Row, Run, is_noise
+from launchbench.core.verdicts import Report
+from launchbench.measure.selection import built_in
+from launchbench.report import labels, ranking
+from launchbench.report.charts import snapshot
+from launchbench.report.ranking import Entry, Ranking
+from launchbench.report.terminal.printer import Printer, Styled
+from launchbench.support import git, strings
+from launchbench_worker.differences import Kind
+from launchbench_worker.protocol import BASELINES, DRIVER, ReasonCode
+
+LINES = 45
+_COLUMNS = 80
+_BAR = 12
+_EIGHTHS = " \u258f\u258e\u258d\u258c\u258b\u258a\u2589\u2588"
+_MOST_CHANGES = 3
+_MOST_OTHER_CASES = 12
+
+_Lines = Iterator[Styled]
+
+
+@dataclass(frozen=True)
+class LastRun:
+    """The one before, on the same machine and build."""
+
+    date: str
+    report: Report
+
+
+def _wrapped(text: str, style: str = "", *, indent: str = "", most: int = 2) -> _Lines:
+    lines = textwrap.wrap(
+        strings.label(text),
+        _COLUMNS,
+        initial_indent=indent,
+        subsequent_indent=indent,
+        max_lines=most,
+        placeholder=" ...",
+        break_on_hyphens=False,
+    )
+    return (Styled(line, style) for line in lines)
+
+
+def _bar(share: float) -> str:
+    whole, part = divmod(max(round(share * _BAR * 8), 1), 8)
+    return (_EIGHTHS[8] * whole + _EIGHTHS[part]).ljust(_BAR)[:_BAR]
+
+
+def _name(row: Row) -> str:
+    """Nearly every path launches in a slightly other way. Only a larger difference is marked here."""
+    differs = row.does_other_work or any(each.kind == Kind.OWN_KERNEL for each in row.differences)
+    return strings.shorten(labels.path(row.path), 19) + (labels.OTHER_WORK if differs else "")
+
+
+def _added(row: Row) -> str:
+    if row.overhead is None:
+        return ""
+    return " ".join(
+        units.number_and_margin(row.overhead.value, (row.overhead.high - row.overhead.low) / 2, "+")
+    )
+
+
+def _entry(found: Ranking, entry: Entry, longest: float) -> Styled:
+    multiple = f"{units.number(found.times_the_fastest(entry))} times "
+    times = "the fastest" if entry is found.ranked[0] else f"{multiple}the fastest"
+    figures = f"{entry.time:8,.0f} {_added(entry.row):>14}"
+    text = f" {_name(entry.row):20}{figures} {_bar(entry.time / longest)} {times}"
+    return Styled(text[:_COLUMNS])
+
+
+def _ranking(found: Ranking, most: int) -> _Lines:
+    yield Styled("")
+    yield from _wrapped(found.title, "bold", most=1)
+    yield Styled(f" {'path':15}{found.unit + ' a call':>13} {'over driver':>14}"[:_COLUMNS], "dim")
+    shown, rest = found.ranked[:most], found.ranked[most:]
+    for entry in shown:
+        yield _entry(found, entry, shown[-1].time)
+        if entry.row.path == DRIVER and found.as_driver:
+            yield from _wrapped(
+                f"as fast, within the noise: {', '.join(map(_name, found.as_driver))}", "dim", indent="   "
+            )
+    if rest:
+        slower = ", ".join(
+            f"{_name(each.row)}\xa0{units.number(found.times_the_fastest(each))}" for each in rest
+        )
+        yield from _wrapped(f"then, in times the fastest: {slower}", indent=" ", most=4)
+    if found.too_noisy:
+        yield from _wrapped(
+            f"too noisy to rank: {', '.join(map(_name, found.too_noisy))}", "yellow", indent=" "
+        )
+    if found.replayed:
+        times = ", ".join(f"{_name(each.row)}\xa0{each.time:,.0f}" for each in found.replayed)
+        yield from _wrapped(f"through a graph: {times}", indent=" ")
+
+
+def _other_cases(run: Run, rankings: Sequence[Ranking]) -> _Lines:
+    """A run of one path, such as a subject's, has room for more of it."""
+    own = [row for row in run.results if row.overhead and row.path not in BASELINES and not row.is_impossible]
+    rows = [row for row in own if row.case not in {each.case for each in rankings}]
+    if len({row.path for row in own}) != 1 or not rows:
+        return
+    resolutions = {control.case: control.resolution for control in run.controls}
+    yield Styled("")
+    yield from _wrapped(f"What {rows[0].path} adds to other calls, in {rows[0].unit}", "bold", most=1)
+    for row in rows[:_MOST_OTHER_CASES]:
+        assert row.overhead
+        remark = "  within the noise" if is_noise(row.overhead, resolutions.get(row.case, 0)) else ""
+        name = strings.shorten(labels.group_and_name(row.case)[1], 34)
+        yield Styled(f" {name:34}{_added(row):>24}{remark}", "dim" if remark else "")
+    if rows[_MOST_OTHER_CASES:]:
+        yield Styled(f" and {len(rows) - _MOST_OTHER_CASES:,} more", "dim")
+
+
+def _changes(last: LastRun | None) -> _Lines:
+    if last is None:
+        yield Styled("There is no earlier run of this machine and build to compare with.")
+        return
+    rows = [each for each in last.report.comparisons if each.gated]
+    changed = [each for each in rows if each.verdict in ("slower", "faster")]
+    counts = (
+        f"{sum(each.verdict == v for each in rows):,} {word}"
+        for v, word in (
+            ("slower", "slower"),
+            ("faster", "faster"),
+            ("same", "unchanged"),
+            ("inconclusive", "too noisy to tell"),
+        )
+        if any(each.verdict == v for each in rows)
+    )
+    lost = [f"{len(last.report.missing):,} no longer measured"] if last.report.missing else []
+    summary = ", ".join([*counts, *lost]) or "no row in common"
+    yield from _wrapped(
+        f"Since the run of {labels.day(last.date)}: {summary}.",
+        "red" if any(each.fails for each in rows) else "",
+    )
+    for each in changed[:_MOST_CHANGES]:
+        name = strings.shorten(f"{labels.group_and_name(each.case)[1]} on {each.path}", 40)
+        share = "" if each.relative is None else f" ({units.share(each.relative, '+', 0)})"
+        yield from _wrapped(f"{each.verdict}: {name}, {verdict_text.levels(each)}{share}", indent=" ", most=1)
+
+
+def _extra_for(path: str, run: Run) -> str | None:
+    """Return the extra that installs a path, if that is what it lacked."""
+    kind = built_in().bindings.get(path)
+    if kind is None or (kind.needs_runtime and run.environment.driver_kind == DriverKind.NULL):
+        return None
+    if kind.compiled_part:
+        return "thin-bindings"
+    major = "12" if (run.environment.driver_cuda or "").startswith("12") else "13"
+    return (
+        f"all-peers-cu{major}"
+        if kind.distribution and kind.distribution not in run.environment.packages
+        else None
+    )
+
+
+def _not_measured(run: Run) -> _Lines:
+    rows = [row for row in run.results if row.reason_code != ReasonCode.NOT_ON_PATH]
+    ran = {row.path for row in rows if row.status != "skipped"}
+    skipped = {row.path: _extra_for(row.path, run) for row in rows if row.path not in ran}
+    if extras := sorted(set(filter(None, skipped.values()))):
+        command = (
+            f"scripts/setup {' '.join(extras)}"
+            if (git.CHECKOUT / "scripts/setup").exists()
+            else f"pip install 'launchbench[{','.join(extras)}]'"
+        )
+        yield from _wrapped(
+            f"To add {', '.join(path for path in skipped if skipped[path])}: {command}", "yellow", most=3
+        )
+    if others := [path for path in skipped if not skipped[path]]:
+        where = "without a GPU" if run.environment.driver_kind == DriverKind.NULL else "here"
+        yield from _wrapped(f"Not run {where}: {', '.join(others)}.", "dim")
+    if errors := [row for row in rows if row.status == "error"]:
+        paths = ", ".join(dict.fromkeys(row.path for row in errors))
+        yield from _wrapped(
+            f"Failed in {strings.count(len(errors), 'row')}: {paths}: {errors[0].reason}", "red"
+        )
+
+
+def _lines(run: Run, rankings: Sequence[Ranking], last: LastRun | None, most: int) -> _Lines:
+    if run.environment.driver_kind == DriverKind.NULL:
+        yield Styled(run_text.NULL_DRIVER, "bold yellow")
+    yield from _wrapped(run_text.testbed(run.environment), "bold")
+    for each in rankings:
+        yield from _ranking(each, most)
+    if any(_name(row).endswith(labels.OTHER_WORK) for each in rankings for row in each.rows):
+        yield Styled(
+            f"{labels.OTHER_WORK} runs its own kernel, or does other work than the driver's call.", "dim"
+        )
+    yield from _other_cases(run, rankings)
+    yield Styled("")
+    yield from _changes(last)
+    yield from _not_measured(run)
+    if noise := run.environment.noise:
+        yield from _wrapped(
+            f"Noise: {noise[0].partition(':')[0]}" + (f", and {len(noise) - 1} more." if noise[1:] else "."),
+            "dim",
+            most=1,
+        )
+    if last and any(each.fails for each in last.report.comparisons):
+        yield Styled("Next: `launchbench check` judges this run by all earlier ones.", "bold")
+    else:
+        cases = strings.count(len({row.case for row in run.results if row.status == "ok"}), "case")
+        yield Styled(f"Next: `launchbench show --all` prints all {cases}.", "bold")
+
+
+def print_run(run: Run, last: LastRun | None, out: Printer) -> None:
+    """Each ranking gets as many lines as fit. Its slowest paths then share a line."""
+    rankings = ranking.of(snapshot.of([run]))
+    longest = max((len(each.ranked) for each in rankings), default=1)
+    for most in range(max(longest, 1), 0, -1):
+        if len(lines := list(_lines(run, rankings, last, most))) <= LINES:
+            break
+    for text, style in lines:
+        out.unbroken_line(text.replace("\xa0", " ").rstrip(), style)

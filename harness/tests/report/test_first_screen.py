@@ -1,0 +1,131 @@
+"""What `run` and `show` print and draw by default."""
+
+import struct
+from dataclasses import replace
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from commands import Commands
+
+from launchbench.core.runs import Control, Estimate, Row
+from launchbench.core.store import Store
+from launchbench.measure.selection import built_in
+from launchbench_worker.catalogue import HEADLINE
+from launchbench_worker.differences import Difference, Kind
+from launchbench_worker.protocol import ReasonCode
+
+EMPTY, SAXPY = HEADLINE
+launchbench = Commands()
+
+
+@pytest.fixture
+def add(small_run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (store := Store(Path("store"))).check_writable()
+
+    def store_run(rows, driver=3000):
+        cases = dict.fromkeys(row.case for row in rows)
+        drivers = [Row(case, "driver", "ok", median=driver, values=[driver] * 5) for case in cases]
+        controls = [Control(case, Estimate(0, -20, 20), 20) for case in cases]
+        day = len(store.files()) + 1
+        names = {"id": f"202601{day:02d}-000000-000aaaaaa", "date": f"2026-01-{day:02d}T00:00:00+00:00"}
+        store.add(replace(small_run, **names, results=drivers + rows, controls=controls, samples=[]))
+
+    return store_run
+
+
+def row(path, added, margin=5, case=EMPTY, driver=3000):
+    overheads = [added + step * margin / 2 for step in (-1, -0.5, 0, 0.5, 1)]
+    kinds = [Difference(Kind.REPLAYED, "replays")] if "replay" in path else []
+    overhead = Estimate(added, added - margin, added + margin)
+    return Row(
+        case,
+        path,
+        "ok",
+        median=driver + added,
+        overhead=overhead,
+        overheads=overheads,
+        driver_time=driver,
+        processes=5,
+        differences=kinds,
+        note="replays" if kinds else None,
+    )
+
+
+def line_of(text, start):
+    (line,) = (each for each in text.splitlines() if each.strip().startswith(start))
+    return line
+
+
+def test_every_path_fits_on_one_screen_and_in_a_picture_that_is_wider_than_tall(add):
+    paths = [path for path in built_in().paths if path not in ("driver", "driver-packed")]
+    for slower in (1, 3):
+        rows = [
+            row(path, slower * 1.45**at * 30, case=case)
+            for case in (*HEADLINE, "a.b")
+            for at, path in enumerate(paths)
+        ]
+        add([*rows, Row.failed("a.c", "culite", ReasonCode.FAILED, "it broke " * 50)])
+    screen = launchbench("show", "--chart", "run.png")
+    assert len(screen.splitlines()) <= 45
+    assert max(map(len, screen.splitlines())) <= 80
+    for ranking in screen.split("\n\n")[1:3]:
+        assert [path for path in paths if path not in ranking] == []
+    assert "slower: " in screen
+    assert "launchbench check" in screen.splitlines()[-1]
+    width, height = struct.unpack(">II", Path("run.png").read_bytes()[16:24])
+    assert width > height
+
+
+def test_the_ranking_is_by_the_whole_call_and_leaves_noise_and_replays_apart(add):
+    add(
+        [
+            row("py-cupy", 3000),
+            row("py-culite", 150),
+            row("culite", 12),
+            row("py-numba", 900, 2000),
+            row("culite-replay", -1500),
+        ]
+    )
+    screen = launchbench("show")
+    assert [line.split()[0] for line in screen.splitlines() if "the fastest" in line] == [
+        "driver",
+        "py-culite",
+        "py-cupy",
+    ]
+    assert line_of(screen, "py-cupy").endswith("2.00 times the fastest")
+    assert line_of(screen, "as fast").endswith(": culite")
+    assert line_of(screen, "too noisy").endswith(": py-numba")
+    assert line_of(screen, "through a graph").endswith("culite-replay 1,500")
+
+
+def test_an_impossible_figure_is_never_shown(add):
+    add([row("py-ctypes", -1904, driver=903), row("py-culite", 150, driver=903)], driver=903)
+    for options in ([], ["--all"]):
+        assert "1,904" not in launchbench("show", *options, "--chart", "run.svg")
+        assert "1.90 " not in "|".join(ElementTree.parse("run.svg").getroot().itertext())
+
+
+def test_a_filter_prints_its_own_rows(add):
+    add(
+        [
+            row(path, 100, case=case)
+            for case in (EMPTY, "event.event_query")
+            for path in ("culite", "py-culite")
+        ]
+    )
+    table = launchbench("show", "--filter", "event", "--paths", "py-culite")
+    assert ("event_query" in table, "launch_empty" in table, " culite" in table) == (True, False, False)
+    assert "matches no case" in launchbench("show", "--filter", "nothing", code=2)
+
+
+def test_missing_peers_are_one_line_with_the_command_and_one_path_gets_its_other_cases(add):
+    missing = [
+        Row.failed(EMPTY, path, ReasonCode.UNSUPPORTED, "it is not there")
+        for path in ("py-cupy", "py-triton")
+    ]
+    add([row("mine", 100), row("mine", 200, case=SAXPY), row("mine", 70, case="event.event_query"), *missing])
+    screen = launchbench("show")
+    assert line_of(screen, "To add") == "To add py-cupy, py-triton: scripts/setup all-peers-cu13"
+    assert "+70" in line_of(screen, "event_query")
