@@ -29,11 +29,24 @@ template <bool Negative = false>
     magnitude = static_cast<long long>(count) * digits[0];
     return true;
   }
+  // The same twice. Each compiler takes several jumps a number with the other's spelling.
+#ifdef __clang__
+  if (count == 3) {
+    magnitude =
+        static_cast<long long>(digits[0] | std::uint64_t{digits[1]} << 30U | std::uint64_t{digits[2]} << 60U);
+    return digits[2] < 8;
+  }
+  if (count == 2) {
+    magnitude = static_cast<long long>(digits[0] | std::uint64_t{digits[1]} << 30U);
+    return true;
+  }
+#else
   const std::uint64_t lower = count > 3 ? 0 : digits[0] | std::uint64_t{digits[1]} << 30U;
   if (count == 2 || (count == 3 && digits[2] < 8)) {
     magnitude = static_cast<long long>(count == 2 ? lower : lower | std::uint64_t{digits[2]} << 60U);
     return true;
   }
+#endif
 #endif
   return false;
 }

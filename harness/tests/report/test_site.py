@@ -136,7 +136,9 @@ def test_the_front_page_stays_small_when_everything_regresses(make, tmp_path):
         return make.run(number, [row for case in rows for row in case])
 
     gathered = facts.gather(Store(make.store(tmp_path / "store", map(night, range(11)))), config.Config())
-    site = render.Site(tmp_path, [gathered.tracks[0].testbed], gathered.settings, gathered.commits, False, {}, {})
+    site = render.Site(
+        tmp_path, [gathered.tracks[0].testbed], gathered.settings, gathered.commits, False, {}, {}
+    )
     front.write(site, gathered, front.sections(gathered))
     assert "60 series regressed" in text_of(tmp_path / "index.html")
     assert "20 more in History" in text_of(tmp_path / "index.html")

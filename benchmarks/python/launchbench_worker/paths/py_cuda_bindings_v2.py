@@ -37,6 +37,8 @@ class PyCudaBindingsV2(thin.ThinBinding):
     def __init__(self, baseline: Baseline) -> None:
         if not (importlib.util.find_spec(_PREVIEW) and importlib.util.find_spec(f"{_PREVIEW}.driver")):
             raise Unsupported("this cuda.bindings has no preview of its next interface")
+        if not importlib.util.find_spec("numpy"):
+            raise Unsupported("the preview needs NumPy, which cuda.bindings does not install")
         super().__init__(baseline, _ByCNames(importlib.import_module(f"{_PREVIEW}.driver")))
 
     def _text(self, text: str) -> bytes:

@@ -104,7 +104,8 @@ def compare(sides: Sequence[Build], request: session.Request, notify: Notify) ->
         for side, failure in failures:
             # A row that neither side has here, as of a peer that is not installed, is no news.
             if failure and (failure.status == "error" or not all(each for _, each in failures)):
-                errors.append(f"{' '.join(key)} on {side.name}: {failure.reason}")
+                told = errors if failure.status == "error" else warnings
+                told.append(f"{' '.join(key)} on {side.name}: {failure.reason}")
         if not any(failure for _, failure in failures):
             found.append(_row(key, before, after))
     found.sort(key=lambda each: -_size(each[0]))

@@ -94,7 +94,10 @@ def of_native(before: BrokenDown, after: BrokenDown) -> list[FunctionChange]:
         whole, beneath = new.inclusive - old.inclusive, new_beneath[name] - old_beneath[name]
         if whole and beneath / whole > _NEARLY_ALL:
             continue
-        sizes[name] = abs(whole if name in heads else new.own - old.own)
+        size = abs(whole if name in heads else new.own - old.own)
+        # Any less, and its change is nearly all that of what it calls.
+        if size >= (1 - _NEARLY_ALL) * abs(whole):
+            sizes[name] = size
     causes = sorted(
         (name for name in sizes if sizes[name] >= _LEAST_INSTRUCTIONS), key=lambda name: -sizes[name]
     )
