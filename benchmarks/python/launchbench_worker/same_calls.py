@@ -97,7 +97,7 @@ def obstacle(calls: Mapping[str, float], launches: Sequence[Launch]) -> str | No
     if any(number != round(number) for number in calls.values()):
         return "its driver calls differ from one execution to the next"
     if unknown := sorted(calls.keys() - {*_ARGUMENTS, *LAUNCHES}):
-        return f"what {' and '.join(unknown[:3])} cost depends on your own objects or sizes"
+        return f"it calls {', '.join(unknown[:3])}, which cannot be repeated fairly on other objects"
     if launches and calls.keys() & _WAITS:
         return "it waits for its own kernels, so the GPU is part of its time"
     if calls.get("cuCtxPushCurrent") != calls.get("cuCtxPopCurrent"):

@@ -20,6 +20,8 @@ class Block:
     """The reason."""
     file: str | None
     """Where later blocks of the page find it."""
+    shows: str | None
+    """The arguments of the command whose output it is part of."""
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,17 @@ def parse(name, text):
     blocks, spans, comments = [], [], ""
     for token in MarkdownIt("commonmark").enable("table").parse(text):
         if token.type in ("fence", "code_block"):
-            marks = dict(re.findall(r"<!-- (not run|file): (\S.*?) -->", comments))
+            marks = dict(re.findall(r"<!-- (not run|file|shows): (\S.*?) -->", comments))
             place = f"{name}:{token.map[0] + 1}"
             blocks.append(
-                Block(place, token.info.strip(), token.content, marks.get("not run"), marks.get("file"))
+                Block(
+                    place,
+                    token.info.strip(),
+                    token.content,
+                    marks.get("not run"),
+                    marks.get("file"),
+                    marks.get("shows"),
+                )
             )
         comments = comments + token.content if token.type == "html_block" else ""
         spans += [child.content for child in token.children or () if child.type == "code_inline"]

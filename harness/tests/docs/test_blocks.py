@@ -78,6 +78,7 @@ class Reader:
             text=True,
             check=False,
         )
+        self.output = done.stdout
         failures = self.home / "failures"
         assert not failures.exists(), failures.read_text() + done.stderr
         assert done.returncode == 0, done.stderr
@@ -114,6 +115,9 @@ class Reader:
     def follow(self, block):
         if block.file:
             (self.folder / block.file).write_text(block.text, encoding="utf-8")
+        if block.shows:
+            self.run("launchbench", *block.shows.split(), COLUMNS="80")
+            assert block.text in self.output, f"{block.place} is not what the command prints"
         ways = {"sh": self.sh, "bash": self.sh, "python": self.python, "cpp": self.cpp, "toml": self.toml}
         ways |= {
             "cmake": self.cmake,
