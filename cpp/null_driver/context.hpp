@@ -21,7 +21,7 @@ struct Context : Object {
 /// This thread's current context; fails if there is none.
 Context& current_context();
 
-/// Records `event` behind all the streams of a context, or only those of `green`.
-void record_context(CUcontext context, CUevent event, CUgreenCtx green = nullptr);
+/// Records an event behind all the streams of a context, or only those of `green`.
+void record_context(CUcontext context, CUevent handle, CUgreenCtx green = nullptr);
 
 }  // namespace null_driver

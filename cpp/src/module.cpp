@@ -57,7 +57,8 @@ bool is_function(CUfunction handle) {
   int threads = 0;
   std::size_t ignored = 0;
   return driver::cuFuncGetName.unchecked(&name, handle) == CUDA_SUCCESS &&
-         driver::cuFuncGetAttribute.unchecked(&threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, handle) == CUDA_SUCCESS &&
+         driver::cuFuncGetAttribute.unchecked(&threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, handle) ==
+             CUDA_SUCCESS &&
          driver::cuFuncGetParamInfo.unchecked(handle, 0, &ignored, &ignored) != CUDA_ERROR_INVALID_HANDLE;
 }
 

@@ -190,6 +190,13 @@ void Submission::wait_for_earlier_work() {
 }
 
 void Submission::keep_writers_from_waiting() {
+  const auto is_shared = [](const Own& own) { return own.usage->is_shared(); };
+  if (!guests_.empty() || std::any_of(own_.begin(), own_.end(), is_shared)) {
+    throw ArgumentError(
+        "wait_value: the word is exported, borrowed or another library's, so a call that writes it would be "
+        "ordered behind this wait, and never run. Use a word that culite allocated, with no export of it "
+        "alive");
+  }
   // A later call would wait for all of a stream that has used the memory, and so for the wait that it is to
   // end.
   for (const Own& own : own_) {

@@ -135,6 +135,11 @@ std::vector<Use> Usage::remove_if(const auto& doomed) {
   return removed;
 }
 
+bool Usage::is_shared() {
+  const std::scoped_lock lock{mutex_};
+  return sharers_ != 0;
+}
+
 Usage::Earlier Usage::before(Queue queue, Order order, bool blocking) {
   const std::scoped_lock lock{mutex_};
   add_home();

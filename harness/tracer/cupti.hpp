@@ -12,6 +12,7 @@ inline constexpr int driver_api_domain = 1;
 inline constexpr int api_enter = 0;
 inline constexpr std::uint32_t flush_forced = 1;
 
+// NOLINTNEXTLINE(performance-enum-size): it is a field of CUPTI's records
 enum class Activity : std::uint32_t { copy = 1, fill = 2, kernel = 10, peer_copy = 22 };
 
 /// The start of CUpti_CallbackData.

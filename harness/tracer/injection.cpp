@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -11,6 +12,7 @@
 #include <mutex>
 #include <stdexcept>
 #include <string>
+#include <thread>
 
 #include "cupti.hpp"
 #include "timeline.hpp"
@@ -20,7 +22,7 @@ namespace {
 
 constexpr std::size_t buffer_bytes = 1U << 20U;
 /// So that a program which is killed, or leaves through _exit, loses only its last moments.
-constexpr std::chrono::seconds between_writes{2};
+constexpr std::chrono::seconds between_writes{1};
 
 struct Tracer {
   cupti::Api api{};
@@ -29,8 +31,11 @@ struct Tracer {
   std::mutex mutex;
   Timeline timeline;
   std::mutex writing;
-  std::chrono::steady_clock::time_point written = std::chrono::steady_clock::now();
+  bool finished = false;
 };
+
+/// Any call that CUPTI makes for that thread is not the program's.
+thread_local bool is_writer = false;
 
 /// Never destroyed, since the driver is still called while the process exits.
 Tracer& tracer() {
@@ -38,20 +43,24 @@ Tracer& tracer() {
   return *shared;
 }
 
-void write(const char* ending) {
+/// Has CUPTI deliver its records, and writes the file. Returns false once the last has been written.
+bool write(bool is_last) {
   Tracer& own = tracer();
   const std::scoped_lock one_writer{own.writing};
+  if (own.finished) return false;
+  own.finished = is_last;
+  own.api.cuptiActivityFlushAll(is_last ? cupti::flush_forced : 0);
   std::unique_lock lock{own.mutex};
   Timeline copy = own.timeline;
-  own.written = std::chrono::steady_clock::now();
   lock.unlock();
   const std::string partial = own.file + ".partial";
   {
     std::ofstream out{partial};
     Timeline::write(std::move(copy), out);
-    out << ending;
+    if (is_last) out << "end\n";
   }
   static_cast<void>(std::rename(partial.c_str(), own.file.c_str()));
+  return true;
 }
 
 void on_call(void* /*user*/, int domain, std::uint32_t /*id*/, const cupti::Callback* call) {
@@ -65,9 +74,11 @@ void on_call(void* /*user*/, int domain, std::uint32_t /*id*/, const cupti::Call
     return;
   }
   // The call that loaded this library was entered before it.
-  if (depth == 0 || --depth > 0) return;
+  if (depth == 0) return;
+  if (--depth > 0) return;
   std::uint64_t end = 0;
   own.api.cuptiGetTimestamp(&end);
+  if (is_writer) return;
   const CallKind kind = kind_of(call->function);
   const bool names_a_kernel = std::string_view{call->function}.starts_with("cuLaunch");
   const std::scoped_lock lock{own.mutex};
@@ -95,17 +106,21 @@ void on_complete(void* context, std::uint32_t stream, std::uint8_t* buffer, std:
   std::free(buffer);
   std::size_t dropped = 0;
   own.api.cuptiActivityGetNumDroppedRecords(context, stream, &dropped);
-  std::unique_lock lock{own.mutex};
+  const std::scoped_lock lock{own.mutex};
   own.timeline.add_dropped(dropped);
-  const bool is_due = std::chrono::steady_clock::now() - own.written > between_writes;
-  lock.unlock();
-  if (is_due) write("");
+}
+
+void keep_writing() {
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, nullptr);
+  is_writer = true;
+  for (bool goes_on = true; goes_on; goes_on = write(false)) std::this_thread::sleep_for(between_writes);
 }
 
 void finish() {
-  if (tracer().process != getpid()) return;
-  tracer().api.cuptiActivityFlushAll(cupti::flush_forced);
-  write("end\n");
+  is_writer = true;
+  if (tracer().process == getpid()) write(true);
 }
 
 /// A copy that the program has loaded itself comes first, since two cannot work in one process.
@@ -145,6 +160,8 @@ void start(const std::string& file) {
   }
   check(api.cuptiEnableDomain(1, subscriber, cupti::driver_api_domain));
   check(std::atexit(finish));
+  std::ofstream{tracer().file} << '\n';
+  std::thread{keep_writing}.detach();
 }
 
 }  // namespace
@@ -159,7 +176,6 @@ extern "C" __attribute__((visibility("default"))) int InitializeInjection() {
   own.file = std::string(folder) + "/" + std::to_string(own.process) + ".trace";
   try {
     launchbench::start(library);
-    launchbench::write("");
   } catch (const std::exception& error) {
     std::ofstream{own.file} << "error\t" << error.what() << '\n';
   }

@@ -40,11 +40,10 @@ CallKind kind_of(std::string_view function) {
   if (starts_with_any(function, {"cuLaunchKernel", "cuLaunchCooperativeKernel", "cuGraphLaunch"})) {
     return CallKind::launch;
   }
-  // An asynchronous copy to pageable host memory blocks too, and so does freeing.
-  const bool blocks = !has(function, "Async") || has(function, "DtoH");
-  if (has(function, "Synchronize") || (blocks && starts_with_any(function, {"cuMemcpy", "cuMemFree"}))) {
-    return CallKind::wait;
-  }
+  // A copy within the GPU never blocks, and an asynchronous one does only if its host memory is pageable.
+  const bool moves_memory = starts_with_any(function, {"cuMemcpy", "cuMemFree"});
+  if (moves_memory && (has(function, "Async") || has(function, "DtoD"))) return CallKind::may_wait;
+  if (moves_memory || has(function, "Synchronize")) return CallKind::wait;
   const bool loads =
       starts_with_any(function, {"cuModuleLoad", "cuLibraryLoad", "cuLink", "cuGraphInstantiate"});
   return loads ? CallKind::load : CallKind::other;
@@ -110,13 +109,17 @@ void Timeline::add_call(CallKind kind, std::uint64_t start, std::uint64_t end, c
   now_ = end;
   bool is_load = kind == CallKind::load;
   if (kind == CallKind::launch) {
-    hold({from, end, true});
     Kernel& named = kernel_named(kernel == nullptr ? "a graph" : kernel);
     // A kernel is loaded at its first launch, which says nothing of what the others cost.
     is_load = named.launches++ == 0;
     named.launching += is_load ? 0 : end - from;
     last_activity_ = std::max(last_activity_, end);
-  } else if (kind == CallKind::wait) {
+  }
+  if (is_load) {
+    spread(loading, from, end);
+  } else if (kind == CallKind::launch) {
+    hold({from, end, true});
+  } else if (kind == CallKind::wait || (kind == CallKind::may_wait && end - from > long_stretch)) {
     settle(launches_since_wait_ <= few_launches);
     spread(in_waits, from, end);
     launches_since_wait_ = 0;

@@ -12,7 +12,7 @@
 
 namespace launchbench {
 
-enum class CallKind : std::uint8_t { launch, wait, load, other };
+enum class CallKind : std::uint8_t { launch, wait, may_wait, load, other };
 
 /// Goes by the name of a driver function.
 CallKind kind_of(std::string_view function);
@@ -29,7 +29,7 @@ class Timeline {
   static void write(Timeline timeline, std::ostream& out);
 
  private:
-  /// The first five are the host's time. The stretches between calls count as launching, as waiting where
+  /// The first six are the host's time. The stretches between calls count as launching, as waiting where
   /// synchronizing calls come close together, or as `elsewhere` where they are long.
   enum Column : std::uint8_t {
     in_launches,
@@ -37,6 +37,7 @@ class Timeline {
     in_waits,
     around_waits,
     elsewhere,
+    loading,
     gpu_busy,
     launch_calls,
     other_calls,

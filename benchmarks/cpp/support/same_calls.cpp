@@ -10,6 +10,7 @@
 
 /// Every parameter of these functions is an integer or a pointer, so each can be called as the longest is,
 /// cuLaunchKernel: it reads the registers and words that it knows, and the caller clears the stack.
+// NOLINTNEXTLINE(misc-use-internal-linkage): the exported function takes it
 struct DriverCall {
   using Word = std::uintptr_t;
   CUresult (*function)(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word);

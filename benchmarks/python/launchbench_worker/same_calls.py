@@ -5,10 +5,10 @@ A call is spelt as its function's name. A launch adds "packed" or "listed" for h
 """
 
 import ctypes
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import count
 
 from launchbench_worker.arguments import Extra
 from launchbench_worker.baseline import Baseline, BaselineError
@@ -40,6 +40,8 @@ _ARGUMENTS: dict[str, tuple[str | int, ...]] = {
 }
 """The calls whose cost does not depend on the user's objects and sizes, in the order that they are made."""
 _ABI = 12040
+_PAST_THE_LAST = 1
+"""CUDA_ERROR_INVALID_VALUE, for the index of a parameter."""
 _MOST_LAUNCHES = 256
 """In a batch, so that it stays well under the launch queue's length."""
 _DEFAULT_STREAMS = (0, 1, 2)
@@ -79,15 +81,17 @@ class Driver:
 
     def parameters(self, function: int) -> list[str] | None:
         """A handle may be a module's function or a library's kernel."""
-        offset, size, found = ctypes.c_size_t(), ctypes.c_size_t(), []
+        offset, size, answers = ctypes.c_size_t(), ctypes.c_size_t(), []
         for name in ("cuFuncGetParamInfo", "cuKernelGetParamInfo"):
-            for index in count():
-                if status := self.status(name, function, index, *map(ctypes.addressof, (offset, size))):
-                    break
+            found: list[str] = []
+            while not (
+                status := self.status(name, function, len(found), *map(ctypes.addressof, (offset, size)))
+            ):
                 found.append(f"{offset.value}:{size.value}")
-            if status == 1:  # CUDA_ERROR_INVALID_VALUE: the index is past the last parameter.
+            if status == _PAST_THE_LAST and found:
                 return found
-        return None
+            answers.append(status)
+        return [] if _PAST_THE_LAST in answers else None
 
 
 def obstacle(calls: Mapping[str, float], launches: Sequence[Launch]) -> str | None:
@@ -126,11 +130,14 @@ def most_executions(calls: Sequence[str]) -> int:
 
 
 def _empty_kernel(parameters: Sequence[tuple[int, int]]) -> bytes:
-    # The largest alignment that divides an offset puts the parameter there, since padding is less than that.
-    listed = ", ".join(
-        f".param .align {min(offset & -offset or 8, 64)} .b8 p{at}[{size}]"
-        for at, (offset, size) in enumerate(parameters)
-    )
+    """No alignment is above 8, since the compiler counts larger ones from another start than the first."""
+    declared = []
+    for at, (offset, size) in enumerate(parameters):
+        end = parameters[at + 1][0] if parameters[at + 1 :] else offset + size
+        # A gap that the next one's alignment does not make becomes part of this one.
+        size = size if end - offset - size < math.gcd(end, 8) else end - offset
+        declared.append(f".param .align {math.gcd(offset, 8)} .b8 p{at}[{size}]")
+    listed = ", ".join(declared)
     head = ".version 8.1\n.target sm_70\n.address_size 64\n"
     return f"{head}.visible .entry empty({listed})\n{{\nret;\n}}\n\0".encode()
 

@@ -118,6 +118,7 @@ class Kernel : public Function {
   }
 
   /// As Function::replayed.
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): the same, but it keeps the types
   [[nodiscard]] Kernel replayed() const {
     Kernel same;
     static_cast<Function&>(same) = Function::replayed();

@@ -51,7 +51,8 @@ class Stream : public Handle<detail::InContext<CUstream, "stream">> {
   /// Queues a store to `word`, which is 4 or 8 bytes of device or pinned memory.
   void write_value(const Buffer& word, std::uint64_t value) const;
   /// Makes later work wait for a value in such a word. Does not block the host. No other call is ordered
-  /// behind the wait on account of `word`, so that one can write the value. Cannot be captured.
+  /// behind the wait on account of `word`, so that one can write the value. So `word` must be culite's own,
+  /// and not exported. Cannot be captured.
   void wait_value(const Buffer& word, std::uint64_t value, Until until = Until::at_least) const;
 
   /// Queues many copies with one call of the driver, from CUDA 12.8 on. They run in any order, so no

@@ -99,6 +99,15 @@ def test_a_write_is_captured_and_a_wait_is_not(device):
         stream.capture(lambda: stream.wait_value(word, 7))
 
 
+def test_a_wait_that_no_call_could_end_is_refused(device, library):
+    exported = holding(device, 0)
+    view = exported.__dlpack__(stream=1)
+    for word in (exported, library.array(0)):
+        with pytest.raises(culite.ArgumentError, match="Use a word that culite allocated"):
+            device.stream().wait_value(word, 0)
+    del view
+
+
 def test_what_is_no_word_is_refused(device):
     stream, memory = device.stream(), device.allocate(16)
     for word, value, cause in (

@@ -9,7 +9,15 @@ from launchbench.support.strings import printable
 _STYLES = {"plain": "", "heading": "bold", "notice": "bold yellow", "detail": "dim"}
 
 
+_noticed: set[Message] = set()
+
+
 def _say(message: Message) -> None:
+    """What is noticed of the machine is said once, although each step of a search notices it."""
+    if message.tone in ("notice", "detail"):
+        if message in _noticed:
+            return
+        _noticed.add(message)
     err.line(message.text, _STYLES[message.tone])
 
 

@@ -1,6 +1,7 @@
 """Writing to a file that the user names: whole or not at all, and never over a run."""
 
 import gzip
+import os
 import re
 import zlib
 from pathlib import Path
@@ -64,5 +65,7 @@ def check_chart(file: Path) -> str:
     """As `check`, and return the format that the name asks for."""
     if (kind := file.suffix.removeprefix(".").lower()) not in CHART_FORMATS:
         raise InputError(f"the chart's name must end in one of {', '.join(CHART_FORMATS)}, unlike {file}")
+    if not os.path.isdir(file.parent):  # noqa: PTH112 - unlike Path's method, it survives a name that is too long
+        raise InputError(f"cannot write {file}: there is no folder {file.parent}")
     check(file)
     return kind

@@ -9,7 +9,9 @@ from launchbench.core.runs import Estimate, Row, Run
 from launchbench.core.series_keys import is_measured
 from launchbench_worker.protocol import DRIVER
 
-_NAME = re.compile(r"([^/]+)/([^/]+)((/iterations:1)?/manual_time)?")
+_NAME = re.compile(r"([^/]+)/([^/]+)(/.*)?", re.DOTALL)
+_OWN_ENDINGS = (None, "/manual_time", "/iterations:1/manual_time")
+"""Those of launchbench's own programs. Any other, such as /64 or /threads:2, tells two cases apart."""
 
 
 def driver_of(name: str) -> str:
@@ -20,7 +22,9 @@ def driver_of(name: str) -> str:
 def case_and_path(name: str, names: Collection[str]) -> tuple[str, str] | None:
     """None unless the benchmark is a CASE/driver, or has one among `names`."""
     found = _NAME.fullmatch(name)
-    return (found[1], found[2]) if found and driver_of(name) in names else None
+    if not found or driver_of(name) not in names:
+        return None
+    return found[1] + ("" if found[3] in _OWN_ENDINGS else found[3]), found[2]
 
 
 def _over(row: Row, driver: Row) -> Row:

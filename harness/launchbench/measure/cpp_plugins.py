@@ -112,6 +112,8 @@ class Compilation:
         """`script` is for the linker."""
         places = self.named_places()
         options = [f"-rpath={place if place.is_dir() else place.parent}" for place in places]
+        # A run path of the newer kind would lose to a copy of the library on LD_LIBRARY_PATH.
+        options += ["--disable-new-dtags"]
         options += [f"--script={script}"] if script else []
         # A shared library is named in full, or the loader would look for it from the worker's folder.
         flags = [

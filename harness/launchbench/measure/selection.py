@@ -91,7 +91,9 @@ def select(patterns: Sequence[str], path_list: str | None, plugins: Sequence[Pat
     wanted = None if path_list is None else [name.strip() for name in path_list.split(",")]
     for name in wanted or ():
         if name not in all_paths:
-            raise InputError(f"--paths has {name!r}, which is not one of {', '.join(all_paths)}")
+            raise InputError(
+                f"--paths or the settings name {name!r}, which is not one of {', '.join(all_paths)}"
+            )
     cases = [
         case for name, case in suite.cases.items() if any(matches(name, each) for each in patterns or ["*"])
     ]

@@ -27,8 +27,9 @@ def path(name: str) -> str:
 
 
 def group_and_name(case: str) -> tuple[str, str]:
-    group, _, name = printable(case).partition(".")
-    return (group, name) if name else ("", group)
+    """Another tool's name may have a dot in a number, which parts nothing."""
+    group, _, name = (shown := printable(case)).partition(".")
+    return (group, name) if name and group.isidentifier() else ("", shown)
 
 
 def series_name(case: str, path: str) -> str:

@@ -75,7 +75,7 @@ def as_markdown(report: Report, causes: Sequence[RowChange], config: Config, *, 
     lines += _table(
         "Why",
         ["benchmark", "what one call does differently"],
-        [row[1:] for row in sections.causes(causes).rows],
+        [row[:0:-1] for row in sections.causes(causes).rows],
     )
     lines += _table(
         "Not measured",
@@ -84,7 +84,7 @@ def as_markdown(report: Report, causes: Sequence[RowChange], config: Config, *, 
     )
     if report.exit_code() == 1 and not accepted:
         lines += [
-            f"If the cost is meant, add the label `{LABEL}` to this pull request, and this check passes.",
+            f"If the cost is meant, add the label `{LABEL}` to the pull request, and its check passes.",
             "",
         ]
     lines += [

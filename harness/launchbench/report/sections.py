@@ -97,8 +97,8 @@ def steps(title: str, fit: Fit) -> Section:
 
 def causes(changes: Sequence[RowChange]) -> Section:
     rows = [
-        ["cause", f"{row.case} {row.path}", line]
+        ["cause", line, f"{row.case} {row.path}"]
         for row in changes
         for line in cause_lines(row, _MOST_CAUSES)
     ]
-    return Section("What changed in one call", ["finding", "series", "change"], rows)
+    return Section("What changed in one call", ["finding", "change", "series"], rows)

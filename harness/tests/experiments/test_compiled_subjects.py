@@ -74,6 +74,36 @@ def test_a_library_with_a_build_of_its_own_is_built_by_each_compiler(tinylaunch)
     assert not [each for each in found["warnings"] if "was made by" in each]
 
 
+def test_a_copy_on_the_library_path_never_stands_in_for_a_commits_own(monkeypatch):
+    git("init", "-q", "-b", "main")
+    build = "c++ -shared -fPIC mine.cpp -lcuda -o libmine.so"
+    Path("launchbench.toml").write_text(
+        f'cpp_flags = "-L. -lmine"\n[subject]\nbuild = "{build}"\nplugins = ["bench.cpp"]'
+    )
+    Path("bench.cpp").write_text(
+        "#include <launchbench/plugin.hpp>\nint device();\nLAUNCHBENCH_PATH(path) { "
+        'path.add("ctx_device.device_get", '
+        "[](CUstream) { return launchbench::repeat([] { return device(); }); }); }"
+    )
+    Path("mine.cpp").write_text("#include <cuda.h>\nint device() { int d; cuDeviceGet(&d, 0); return d; }")
+    git("add", "mine.cpp")
+    commit()
+    Path("old").mkdir()
+    subprocess.run(
+        ["c++", "-shared", "-xc++", "-", "-o", "old/libmine.so"],
+        input=b"int device() { return 0; }",
+        check=True,
+    )
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(Path("old").resolve()))
+    *_, own = launchbench.json("explain", "device_get", "--driver", "null", "--no-functions")["results"]
+    assert own["calls"] == {"cuDeviceGet": 1}
+
+    Path("launchbench.toml").write_text(
+        f'[subject]\nbuild = "{build}; cp libmine.so bench"\nprograms = ["bench"]'
+    )
+    assert "out of LD_LIBRARY_PATH" in launchbench("run", *BRIEFLY, code=2)
+
+
 PROGRAM = """#!/bin/sh
 for word; do case $word in
   --benchmark_list_tests*) printf 'copy/driver\\ncopy/mine\\n'; exit;;

@@ -38,6 +38,24 @@ def test_rows_keep_their_names_and_medians_and_gain_an_overhead():
     )
 
 
+def test_arguments_and_options_after_the_path_tell_cases_apart():
+    ends = {"/8": 10, "/min_time:0.020": 20}
+    store(
+        1,
+        {
+            f"go/{path}{end}": [100 + more * (path == "mine")]
+            for end, more in ends.items()
+            for path in ("driver", "mine")
+        },
+    )
+    added = {
+        row["case"]: row["overhead"]["value"]
+        for row in launchbench.json("show")["results"]
+        if row["overhead"]
+    }
+    assert added == {f"go/mine{end}": more for end, more in ends.items()}
+
+
 def forget_the_pairing():
     """Leave the store as a release that did not pair would have written it."""
     for file in Path("store").glob("*.json.gz"):

@@ -109,15 +109,17 @@ int main(int, char** words) {
   reinterpret_cast<int (*)()>(
       dlsym(dlopen(std::getenv("CUDA_INJECTION64_PATH"), RTLD_NOW), "InitializeInjection"))();
   call("cuDevicePrimaryCtxRetain", 200'000'000);
-  launch("fill", 2000);
+  for (int left = std::getenv("MANY_FILLS") ? 300 : 1; left > 0; --left) launch("fill", 2000);
   now += 2'000'000'000;  // A compiler at work.
   call("cuModuleLoadData", 1'000'000);
   for (auto round = number(1); round > 0; --round) {
     for (auto left = number(2); left > 0; --left) launch("_Z5saxpyfPKfPfi", number(3));
     if (number(5)) wait();
+    if (const char* copy = std::getenv("COPY")) call(copy, 4000);
     now += number(4);
   }
   wait();
+  if (std::getenv("LATE_LOAD")) call("cuLaunchKernel", 60'000'000, "sum");
   now += 3'000'000'000;  // It saves its results.
   call("cuMemFree_v2", 1000);
   rusage usage{};

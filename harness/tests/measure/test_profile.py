@@ -77,6 +77,20 @@ def test_each_kind_of_program_gets_its_verdict(traced, verdict, shape, cost):
     assert profile.start_up == pytest.approx(2.2e9, rel=0.02)
 
 
+@pytest.mark.parametrize(
+    ("verdict", "shape", "variables"),
+    [
+        ("gpu-bound", (1, 100, 10_000_000, 0, 0), {"MANY_FILLS": "1"}),
+        ("gpu-bound", (1, 100, 2_000_000, 0, 0), {"LATE_LOAD": "1"}),
+        ("launch-bound", (20_000, 1, 2000, 0, 0), {"COPY": "cuMemcpyDtoHAsync_v2"}),
+        ("launch-bound", (20_000, 1, 2000, 0, 0), {"COPY": "cuMemcpyDtoD_v2"}),
+        ("wait-bound", (20_000, 1, 2000, 0, 0), {"COPY": "cuMemcpyDtoH_v2"}),
+    ],
+)
+def test_loads_are_start_up_and_only_a_blocking_copy_is_a_wait(traced, verdict, shape, variables):
+    assert traced(*shape, **variables)[0].verdict == verdict
+
+
 def test_the_figures_are_those_of_the_program_without_the_tracer(traced, tmp_path):
     profile, trace, _ = traced(*KINDS["launch-bound"], cost=2400, TWO_STREAMS="1")
     whole_round = 100 * 7000 + 2000 + 6000

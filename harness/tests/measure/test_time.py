@@ -1,7 +1,9 @@
 """`time`: the user's statements, their driver calls, and the baseline that makes the same."""
 
 import ctypes
+import shutil
 import struct
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -109,3 +111,22 @@ def test_cuptis_parameters_are_read_as_its_header_lays_them_out():
         (11, 22, 0, 1),
     ]
     assert same_calls.obstacle({"cuLaunchKernelEx": 1}, found[1:])
+
+
+@pytest.mark.skipif(not shutil.which("ptxas"), reason="ptxas is not installed")
+@pytest.mark.parametrize(
+    "parameters", [[(8 * at, 8) for at in range(9)], [(0, 1), (8, 8), (16, 2), (64, 128)], [(0, 4), (4, 1)]]
+)
+def test_the_compiler_puts_the_empty_kernels_parameters_where_the_users_are(
+    tmp_path, run_python, null_driver, parameters
+):
+    (tmp_path / "empty.ptx").write_bytes(same_calls._empty_kernel(parameters).rstrip(b"\0"))
+    subprocess.run(["ptxas", "-arch=sm_90", "empty.ptx", "-o", "empty.cubin"], cwd=tmp_path, check=True)
+    found = run_python(
+        "import culite\nfrom launchbench_worker.same_calls import Driver\n"
+        f"image = open({str(tmp_path / 'empty.cubin')!r}, 'rb').read()\n"
+        "kernel = culite.Module(culite.Device(0), culite.Image(image)).kernel('empty')\n"
+        "print(*Driver().parameters(kernel.handle))"
+    )
+    places = [tuple(map(int, each.split(":"))) for each in found.split()]
+    assert ([at for at, _ in places], places[-1]) == ([at for at, _ in parameters], parameters[-1])

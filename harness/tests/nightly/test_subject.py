@@ -44,3 +44,14 @@ def test_a_history_shows_tags_and_the_culprit_and_the_front_page_says_what_to_do
     assert f"since <code>{culprit[:9]}</code>, \u201cValidate &lt;b&gt;the&lt;/b&gt; grid\u201d" in front
     assert "launchbench why" in front
     assert "launchbench accept" in front
+
+
+def test_the_front_page_tells_of_a_slower_branch(lab):
+    lab.settle_in()
+    lab.git("switch", "-q", "-c", "topic")
+    lab.commit(add=165)
+    lab.night(code=1)
+    lab("report", "--out", "site")
+    front = Path("site/index.html").read_text()
+    assert "Nothing regressed on the main branch" in front
+    assert "of the branch topic, where 1 benchmark got slower" in front

@@ -86,7 +86,9 @@ def _saxpy(a: float, x: Any, y: Any) -> None:
 
 class PyTorchCompile(_Torch):
     name = "py-torch-compile"
-    path_summary = "the call of `y += a * x` under `torch.compile`, which makes its own kernel"
+    path_summary = (
+        "the call of `y += a * x` under `torch.compile`, which makes its own kernel for dynamic shapes"
+    )
     order = 120
     chart_marker = "^"
     own_kernels = True

@@ -160,6 +160,7 @@ class Usage {
   /// Between these, others may queue work on the memory. With `unfinished`, some may be left.
   void share();
   void unshare(bool unfinished);
+  [[nodiscard]] bool is_shared();
 
   /// The uses that a release must not overtake.
   std::vector<Use> take_for_release();

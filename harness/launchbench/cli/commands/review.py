@@ -73,5 +73,6 @@ def command(
         print_json(document | {"changes": list(map(asdict, causes)), "exit_code": code})
     if markdown:
         output.write(markdown, pull_request.as_markdown(report, causes, settings, accepted=accepted))
-    warn(*report.warnings)
+    if markdown != STDOUT:
+        warn(*report.warnings)
     raise typer.Exit(code)

@@ -30,8 +30,9 @@ class Choice:
     timeout: float
     """For each benchmark."""
 
-    def takes(self, name: str, path: str) -> bool:
-        spellings = (name, name.partition("/")[0])
+    def takes(self, name: str, key: Key) -> bool:
+        case, path = key
+        spellings = (name, name.partition("/")[0], case)
         wanted = any(
             cases.matches(each, pattern, imported=True) for each in spellings for pattern in self.patterns
         )
@@ -74,7 +75,7 @@ class Program:
 
     def chosen(self, only: Collection[Key] | None = None) -> list[str]:
         """Return the chosen benchmarks, and for those with a `driver` beside them, that one too."""
-        names = self._with_drivers(name for name in self.keys if self._choice.takes(name, self.keys[name][1]))
+        names = self._with_drivers(name for name in self.keys if self._choice.takes(name, self.keys[name]))
         return self._with_drivers(name for name in names if only is None or self.keys[name] in only)
 
     def run(self, names: Sequence[str], min_time: float) -> dict[str, Row]:
@@ -109,9 +110,7 @@ class Program:
             name: rows.get(scalars.remark(name) or "") or Row.failed(name, "", ReasonCode.FAILED, NO_RESULT)
             for name in (
                 *names,
-                *self._with_drivers(
-                    each for each in unlisted if self._choice.takes(each, self.keys[each][1])
-                ),
+                *self._with_drivers(each for each in unlisted if self._choice.takes(each, self.keys[each])),
             )
         }
 

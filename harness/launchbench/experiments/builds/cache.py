@@ -83,7 +83,9 @@ def _culite(
         if (target := _serving(place, source, parts, timed)) is None:
             variables = culite.variables(with_module=folder.MODULE in parts, timed=timed)
             target = place / "built" / "-".join([source.key, *sorted(parts), "timed" if timed else "plain"])
-            steps = _begin(target, f"{name} with {cxx.family} {cxx.version} {cxx.compiler.flags}", notify)
+            steps = _begin(
+                target, f"culite at {name} with {cxx.family} {cxx.version} {cxx.compiler.flags}", notify
+            )
             source.write(place / "source")
             cmake = culite.CMakeBuild(
                 place / "source", place / "tree", cxx, python, replace(steps, variables=variables)

@@ -76,6 +76,19 @@ def make(
     (target / _DONE).write_text(f"{seconds + cpu_seconds() - begun:.1f}")
 
 
+def _require_own_libraries(checkout: Path) -> None:
+    """The loader would take another copy in every commit's place, and that would never change."""
+    folders = [Path(each) for each in os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep) if each]
+    for built in checkout.rglob("lib*.so*") if folders else ():
+        if other := next(
+            (each / built.name for each in folders if os.access(each / built.name, os.R_OK)), None
+        ):
+            raise InputError(
+                f"{other} would be loaded in place of each commit's own. "
+                "Take its folder out of LD_LIBRARY_PATH"
+            )
+
+
 def load(subject: Subject, base: Interpreter, cxx: Cxx | None, target: Path, name: str) -> Build:
     """Raises BuildError if the build lacks what is to be measured."""
     programs = tuple(_checkout(subject, target) / program for program in subject.programs)
@@ -83,6 +96,8 @@ def load(subject: Subject, base: Interpreter, cxx: Cxx | None, target: Path, nam
         if not file.is_file() or not os.access(file, os.X_OK):
             raise BuildError(f"{name}: the build command left no program {program} in the checkout")
     native, is_python = cpp_subject.paths_of(subject), bool(package.modules_of(subject))
+    if is_python or programs:
+        _require_own_libraries(_checkout(subject, target))
     if is_python:
         package.require_installed_there(subject, target, name)
     elif not native and not programs:

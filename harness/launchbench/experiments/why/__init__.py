@@ -96,7 +96,7 @@ def compare(sides: Sequence[Build], request: session.Request, notify: Notify) ->
     before = breakdown.of(replace(request, build=first), notify)
     driver = DriverChoice(before.driver_kind or request.driver)
     after = breakdown.of(replace(request, build=second, driver=driver), notify)
-    found, errors = [], []
+    found, errors = [], list[str]()
     for key in ((case, path) for path, cases in request.selection.plan().items() for case in cases):
         failures = [
             (side, each.on_driver.failures.get(key)) for side, each in ((first, before), (second, after))

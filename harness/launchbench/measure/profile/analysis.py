@@ -41,7 +41,7 @@ class Profile:
     gpu_busy_traced: float | None = None
     """As it was under the tracer, whose cost is taken out of every other figure."""
     start_up: float | None = None
-    """From the first CUDA call."""
+    """From the first CUDA call, and with the loading of any later kernel."""
     length: float | None = None
     """From then until the GPU's last work. The shares and times that follow are of this."""
     host: dict[str, float] = field(default_factory=dict)
@@ -59,18 +59,14 @@ class Profile:
 def steady(trace: Trace) -> range:
     """Return the slices after start-up, which ends with the last kernel that is loaded or compiled.
 
-    A load among the later half of the launches is part of the work, and not of its start.
+    A load is not part of the start if over a quarter of the work comes before it, the host's or the GPU's.
     """
-    launched = accumulate(each.launches for each in trace.slices)
-    half = trace.launches / 2
-    loads = [
-        at
-        for at, (each, so_far) in enumerate(zip(trace.slices, launched, strict=True))
-        if each.loads and so_far <= half
-    ]
+    work = list(accumulate(each.gpu_busy + each.in_launches + each.between_launches for each in trace.slices))
+    loads = [at for at, each in enumerate(trace.slices) if each.loads and work[at] <= work[-1] / 4]
     first, end = loads[-1] + 1 if loads else 0, min(trace.length // trace.width + 1, len(trace.slices))
-    # What the host does before it next launches still belongs to the start.
-    return range(next((at for at in range(first, end) if trace.slices[at].launches), 0), end)
+    # What the host does until there is work again still belongs to the start.
+    working = (at for at in range(first, end) if trace.slices[at].launches or trace.slices[at].gpu_busy)
+    return range(next(working, 0), end)
 
 
 def host_times(each: Slice, cost: TracerCost, length: float) -> tuple[dict[str, float], dict[str, float]]:
@@ -79,7 +75,7 @@ def host_times(each: Slice, cost: TracerCost, length: float) -> tuple[dict[str, 
         "launches": each.in_launches + each.between_launches,
         "waits": each.in_waits + each.around_waits,
     }
-    host["elsewhere"] = max(length - sum(host.values()), 0)
+    host["elsewhere"] = max(length - each.loading - sum(host.values()), 0)
     # A call waits because the GPU works. The rest of the GPU's work overlaps the host's evenly.
     waited = min(each.in_waits, each.gpu_busy)
     idle_share = max(1 - (each.gpu_busy - waited) / max(length - waited, 1), 0)
@@ -112,7 +108,11 @@ def _obstacle(trace: Trace) -> str | None:
     if trace.error:
         return f"The program could not be traced: {trace.error}."
     if not trace.launches:
-        return "The program launched no kernel."
+        return (
+            "The program launched no kernel."
+            if trace.is_whole
+            else "The program ended abruptly, before anything was recorded."
+        )
     if trace.dropped:
         return f"CUPTI lost {trace.dropped:,} records, so the GPU's busy share is not known."
     if not any(each.gpu_busy for each in trace.slices):
@@ -153,7 +153,9 @@ def of(trace: Trace, cost: TracerCost, launches: int, notes: list[str]) -> Profi
         launches,
         busy / whole,
         busy / max(traced, 1),
-        trace.before_first_launch + chosen.start * trace.width,
+        trace.before_first_launch
+        + chosen.start * trace.width
+        + sum(trace.slices[at].loading for at in chosen),
         whole,
         dict(host),
         dict(idle),

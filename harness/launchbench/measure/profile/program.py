@@ -74,7 +74,9 @@ def _counted(folder: Path) -> Profile:
 
 def of_traces(folder: Path, cost: TracerCost) -> tuple[Profile, trace.Trace]:
     traces = list(map(trace.read, folder.glob("*.trace")))
-    busiest = max(traces, key=lambda each: (each.launches, bool(each.error)), default=trace.Trace())
+    busiest = max(
+        traces, key=lambda each: (each.launches, bool(each.error)), default=trace.Trace(is_whole=True)
+    )
     notes = []
     if (launching := sum(bool(each.launches) for each in traces)) > 1:
         notes.append(

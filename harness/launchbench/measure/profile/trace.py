@@ -13,6 +13,7 @@ class Slice(NamedTuple):
     in_waits: int
     around_waits: int
     elsewhere: int
+    loading: int
     gpu_busy: int
     launches: int
     other_calls: int

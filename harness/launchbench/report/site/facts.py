@@ -88,7 +88,7 @@ class SeriesFacts:
         if not self.comparison or self.comparison.before is None:
             return "not compared"
         verdict = self.comparison.verdict
-        return verdict if self.comparison.gated or verdict in ("faster", "same") else f"{verdict} (not gated)"
+        return verdict if self.comparison.gated or verdict == "faster" else f"{verdict} (not gated)"
 
     @property
     def over_packed(self) -> Estimate | None:
@@ -218,6 +218,8 @@ class Facts:
     commits: Commits
     experiments: list[Experiment]
     tracks_left_out: int = 0
+    on_branch: tuple[str, int] | None = None
+    """The newest run's branch, if that is not the main one, and how many of its series are slower."""
 
     @property
     def left_out(self) -> list[str]:
@@ -235,6 +237,14 @@ def _worth_pages(past: history.History, reports: list[Report]) -> list[TrackHist
     return [each for each in past.tracks if each not in quiet]
 
 
+def _on_branch(past: history.History, settings: Config) -> tuple[str, int] | None:
+    newest = max((each.runs[-1] for each in past.tracks), key=lambda run: run.stamp, default=None)
+    if newest is None or not newest.side_branch or newest.excluded or past.sides:
+        return None
+    slower = sum(each.fails for each in check.check(past, settings, newest.id).comparisons)
+    return (newest.side_branch, slower) if slower else None
+
+
 def gather(store: Store, settings: Config) -> Facts:
     past = history.load(store, settings)
     reports = check.standing(past, settings)
@@ -250,6 +260,5 @@ def gather(store: Store, settings: Config) -> Facts:
         own = [report for report in reports if report.track == each.track]
         tracks.append(TrackFacts(testbed, each, own, settings, store, commits))
         first_run += len(each.runs)
-    return Facts(
-        tracks, past.problems, settings, commits, experiments.stored(store), len(past.tracks) - len(shown)
-    )
+    left_out, on_branch = len(past.tracks) - len(shown), _on_branch(past, settings)
+    return Facts(tracks, past.problems, settings, commits, experiments.stored(store), left_out, on_branch)

@@ -71,11 +71,14 @@ def _section(track: TrackFacts) -> TrackSection:
         over=len(over),
         missing=len(missing),
         compared=sum(c.is_watched and c.is_judged for c, _ in track.compared),
+        left_out=len(track.reports[0].left_out) if track.reports else 0,
         undecidable=sum(c.needs_a_decision for c, _ in track.compared),
         unreadable=sum(bool(report.unreadable) for report in track.reports),
     )
+    # An older run stands for what the newest left out. That it had no history then is no news now.
+    reports = [report for report in track.reports if report.compared] or track.reports
     warnings = list(
-        dict.fromkeys(privacy.scrub(warning) for report in track.reports for warning in report.warnings)
+        dict.fromkeys(privacy.scrub(warning) for report in reports for warning in report.warnings)
     )
     return TrackSection(
         track,
@@ -122,6 +125,7 @@ def answer(found: list[TrackSection]) -> tuple[str, str]:
 
 def write(site: Site, facts: Facts, found: list[TrackSection]) -> None:
     tone, title = answer(found)
+    title += " on the main branch" if facts.on_branch and tone != "bad" else ""
     site.page(
         "index.html",
         "front.html",
@@ -133,5 +137,6 @@ def write(site: Site, facts: Facts, found: list[TrackSection]) -> None:
         most=max(3, min(40, _MOST_ROWS // 6 // max(len(found), 1))),
         problems=facts.problems,
         left_out=facts.left_out,
+        on_branch=facts.on_branch,
         in_brief=headline.chart,
     )

@@ -19,6 +19,7 @@ STATUSES = (
     "inconclusive (not gated)",
     "faster",
     "same",
+    "same (not gated)",
     "not compared",
 )
 """Worst first."""

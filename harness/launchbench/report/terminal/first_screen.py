@@ -101,18 +101,26 @@ def _ranking(found: Ranking, most: int) -> _Lines:
 
 def _other_cases(run: Run, rankings: Sequence[Ranking]) -> _Lines:
     """A run of one path, such as a subject's, has room for more of it."""
-    own = [row for row in run.results if row.overhead and row.path not in BASELINES and not row.is_impossible]
+    own = [
+        row
+        for row in run.results
+        if row.status == "ok" and row.path not in BASELINES and not row.is_impossible
+    ]
     rows = [row for row in own if row.case not in {each.case for each in rankings}]
-    if len({row.path for row in own}) != 1 or not rows:
+    if len({row.path for row in own if row.path}) > 1 or not rows:
         return
     resolutions = {control.case: control.resolution for control in run.controls}
     yield Styled("")
-    yield from _wrapped(f"What {rows[0].path} adds to other calls, in {rows[0].unit}", "bold", most=1)
+    yield from _wrapped(
+        f"Other cases, in {rows[0].unit}. A + marks what is added to the driver.", "bold", most=1
+    )
     for row in rows[:_MOST_OTHER_CASES]:
-        assert row.overhead
-        remark = "  within the noise" if is_noise(row.overhead, resolutions.get(row.case, 0)) else ""
-        name = strings.shorten(labels.group_and_name(row.case)[1], 34)
-        yield Styled(f" {name:34}{_added(row):>24}{remark}", "dim" if remark else "")
+        is_small = row.overhead and is_noise(row.overhead, resolutions.get(row.case, 0))
+        name = strings.shorten(strings.label(labels.group_and_name(row.case)[1]), 34)
+        figure = _added(row) or units.number(row.median or 0)
+        yield Styled(
+            f" {name:34}{figure:>24}{'  within the noise' if is_small else ''}", "dim" if is_small else ""
+        )
     if rows[_MOST_OTHER_CASES:]:
         yield Styled(f" and {len(rows) - _MOST_OTHER_CASES:,} more", "dim")
 
@@ -198,16 +206,12 @@ def _lines(run: Run, rankings: Sequence[Ranking], last: LastRun | None, most: in
     yield from _changes(last)
     yield from _not_measured(run)
     if noise := run.environment.noise:
-        yield from _wrapped(
-            f"Noise: {noise[0].partition(':')[0]}" + (f", and {len(noise) - 1} more." if noise[1:] else "."),
-            "dim",
-            most=1,
-        )
+        more = f" (1 of {len(noise)} warnings)" if noise[1:] else ""
+        yield from _wrapped(f"Noise{more}: {noise[0].partition(':')[0]}.", "dim", most=1)
     if last and any(each.fails for each in last.report.comparisons):
         yield Styled("Next: `launchbench check` judges this run by all earlier ones.", "bold")
     else:
-        cases = strings.count(len({row.case for row in run.results if row.status == "ok"}), "case")
-        yield Styled(f"Next: `launchbench show --all` prints all {cases}.", "bold")
+        yield Styled(f"Next: `launchbench show {strings.label(run.id[:30])} --all` prints every row.", "bold")
 
 
 def print_run(run: Run, last: LastRun | None, out: Printer) -> None:
