@@ -33,8 +33,8 @@ _BATCH = 64
 _LONGEST_BATCH = 2e6
 """Nanoseconds."""
 _SAMPLING = Sampling(5, 2000, 0)
-_IDLE_DRAIN = 50e3
-"""Nanoseconds. Waiting for a GPU that has kept up takes less."""
+_LAST_KERNEL = 50e3
+"""Nanoseconds. The last kernel of a GPU that has kept up ends sooner."""
 
 
 def _parsed(source: str, name: str) -> ast.Module:
@@ -84,6 +84,7 @@ def _trace_all(loops: list[Loop], job: Job, baseline: Baseline) -> Iterator[Trac
 class _Statement:
     def __init__(self, loop: Loop, calls: list[str] | None, baseline: same_calls.SameCalls) -> None:
         self._loop, self._baseline, self._drains = loop, baseline, list[int]()
+        self._idle_drains: list[int] = []
         self._table = baseline.prepare(calls) if calls else None
         once = min(self._time(loop, 1) + self._drains.pop() for _ in range(3))
         self._count = int(
@@ -97,8 +98,7 @@ class _Statement:
         loop(batch)
         end = clock()
         self._baseline.drain()
-        if loop is self._loop:
-            self._drains.append(clock() - end)
+        (self._drains if loop is self._loop else self._idle_drains).append(clock() - end)
         return end - start
 
     def _time_baseline(self) -> int:
@@ -121,7 +121,8 @@ class _Statement:
             for whole, loop in zip(samples[name], samples[f"{name} loop"], strict=True)
         ]
         # A GPU that keeps up has only the last kernel left when the host is done.
-        behind = statistics.median(self._drains) > statistics.median(samples[name]) / 2 + _IDLE_DRAIN
+        left = statistics.median(self._drains) - statistics.median(self._idle_drains)
+        behind = left > statistics.median(samples[name]) / 2 + _LAST_KERNEL
         if not self._table:
             return Timed(statistics.median(own), None, None, behind)
         beside = [each / self._count for each in samples[f"{name} baseline"]]

@@ -240,7 +240,8 @@ def test_no_listed_benchmark_is_left_out_in_silence(tmp_path):
         (["/bin/true", "/bin/true"], "does not answer as a Google Benchmark program"),
         (["/bin/true", sys.executable], "only with another"),
         ([__file__, __file__], "is not a build folder"),
-        ([sys.executable] * 3, "would be a third"),
+        ([sys.executable], "two or more sides"),
+        ([sys.executable, sys.executable, "no-such-third"], "no-such-third"),
         (["no-such-side", "x" * 999], "no-such-side"),
     ],
 )

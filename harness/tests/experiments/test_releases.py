@@ -37,7 +37,7 @@ def test_three_releases_are_installed_once_judged_and_drawn_by_version(tmp_path,
         cache.VARIABLE: tmp_path / "builds",
     }.items():
         monkeypatch.setenv(name, str(value))
-    for version, turns in (("1.2", 100), ("1.10", 3000), ("1.9", 2)):
+    for version, turns in (("1.2", 1000), ("1.10", 20_000), ("1.9", 2)):
         publish(version, turns)
     Path("mine.py").write_text(PLUGIN)
     sides = [f"pip:tiny-lib=={version}" for version in ("1.2", "1.10", "1.9")]

@@ -37,7 +37,7 @@ def test_a_row_says_whether_it_was_replayed(quick_run, path):
 
 def test_the_table_marks_replayed_rows_and_names_those_that_fell_back(quick_run):
     command, run = quick_run
-    table = " ".join(command("show", run["id"]).stdout.split())
+    table = " ".join(command("show", run["id"], "--all").stdout.split())
     assert "\N{DOUBLE DAGGER} launches through a graph" in table
     assert "add to driver-replay" in table
     assert "fell back to the plain launch in launch_ex_attributes" in table

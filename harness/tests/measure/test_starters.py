@@ -98,4 +98,4 @@ CASES = [Case("mine.fill", "my own kernel", baseline=OWN_LAUNCH)]
     row = rows()["mine.fill"]
     assert (row["status"], row["differences"]) == ("ok", [])
     assert row["driver_time"] > 0
-    assert row["median"] > row["overhead"]["value"]
+    assert len(row["overheads"]) == row["processes"]

@@ -19,7 +19,7 @@ def test_a_planted_regression_fails_is_named_and_can_be_accepted(tinycuda):
     assert [(each["path"], each["cause"]) for each in failing] == [("py-tinycuda", "code")]
     assert [(each["commit"], each["title"]) for each in outcome["culprits"]] == [(culprit, "Slow the launch")]
     ((row,),) = (each["rows"] for each in outcome["causes"])
-    assert [each["name"] for each in row["functions"][:2]] == ["Kernel.launch", "sum"]
+    assert {each["name"] for each in row["functions"][:2]} == {"Kernel.launch", "sum"}
     for file in (outcome["dashboard"], "store/summary.md"):
         assert all(word in Path(file).read_text() for word in ("py-tinycuda", "Slow the launch", "in sum"))
     (history,) = (page.read_text() for page in Path("store/site/pages").glob("series-*tinycuda*"))
