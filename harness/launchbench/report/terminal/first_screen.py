@@ -21,6 +21,7 @@ _COLUMNS = 80
 _BAR = 12
 _EIGHTHS = " \u258f\u258e\u258d\u258c\u258b\u258a\u2589\u2588"
 _MOST_CHANGES = 3
+_IN_CHECKOUT = (git.CHECKOUT / "scripts/setup").exists()
 _MOST_OTHER_CASES = 12
 
 _Lines = Iterator[Styled]
@@ -159,7 +160,8 @@ def _extra_for(path: str, run: Run) -> str | None:
     if kind is None or (kind.needs_runtime and run.environment.driver_kind == DriverKind.NULL):
         return None
     if kind.compiled_part:
-        return "thin-bindings"
+        # It is compiled with launchbench, so pip cannot add it afterwards.
+        return "thin-bindings" if _IN_CHECKOUT else None
     major = "12" if (run.environment.driver_cuda or "").startswith("12") else "13"
     return (
         f"all-peers-cu{major}"
@@ -175,14 +177,14 @@ def _not_measured(run: Run) -> _Lines:
     if extras := sorted(set(filter(None, skipped.values()))):
         command = (
             f"scripts/setup {' '.join(extras)}"
-            if (git.CHECKOUT / "scripts/setup").exists()
+            if _IN_CHECKOUT
             else f"pip install 'launchbench[{','.join(extras)}]'"
         )
         yield from _wrapped(
             f"To add {', '.join(path for path in skipped if skipped[path])}: {command}", "yellow", most=3
         )
     if others := [path for path in skipped if not skipped[path]]:
-        where = "without a GPU" if run.environment.driver_kind == DriverKind.NULL else "here"
+        where = "here, mostly for lack of a GPU" if run.environment.driver_kind == DriverKind.NULL else "here"
         yield from _wrapped(f"Not run {where}: {', '.join(others)}.", "dim")
     if errors := [row for row in rows if row.status == "error"]:
         paths = ", ".join(dict.fromkeys(row.path for row in errors))
