@@ -38,6 +38,7 @@ void describe(void* out, CUpointer_attribute attribute, CUdeviceptr address) {
     case CU_POINTER_ATTRIBUTE_BUFFER_ID: return store(out, allocation.id);
     case CU_POINTER_ATTRIBUTE_IS_MANAGED: return store(out, allocation.kind == MemoryKind::managed ? 1U : 0U);
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL: return store(out, allocation.device);
+    case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE: return store(out, allocation.pool);
     case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: return store(out, reserved == 0 ? start : reserved);
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
       return store(out, reserved == 0 ? allocation.size : state().reservations.at(reserved));

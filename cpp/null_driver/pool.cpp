@@ -76,6 +76,7 @@ void allocate_from(CUmemoryPool handle, CUdeviceptr& address, std::size_t bytes,
     trim_due = true;
   };
   address = add_allocation({heap.get(), give_back}, bytes, MemoryKind::pooled, nullptr, pool->device);
+  state().allocations.at(address).pool = handle;
 }
 
 }  // namespace

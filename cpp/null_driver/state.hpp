@@ -106,6 +106,7 @@ struct Allocation {
   CUdevice device = 0;
   unsigned long long id = 0;
   std::shared_ptr<void> storage;
+  CUmemoryPool pool = nullptr;
   /// False for a mapping until cuMemSetAccess opens it.
   bool accessible = true;
   /// The file behind an allocation that other processes may open.

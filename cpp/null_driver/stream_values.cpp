@@ -13,6 +13,7 @@ template <class Word>
 std::atomic_ref<Word> word_at(CUdeviceptr address) {
   const AllocationEntry* const entry = find_allocation(address);
   require(entry != nullptr && entry->second.kind != MemoryKind::managed && address % sizeof(Word) == 0);
+  require(entry->second.kind != MemoryKind::pooled);
   return std::atomic_ref(*reinterpret_cast<Word*>(address));
 }
 

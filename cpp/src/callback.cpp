@@ -6,16 +6,22 @@
 #include "culite/context_scope.hpp"
 #include "culite/error.hpp"
 #include "culite/stream.hpp"
+#include "stall.hpp"
 
 namespace culite {
 namespace {
 
-using SharedCallback = std::shared_ptr<detail::Callback>;
+struct QueuedCallback {
+  explicit QueuedCallback(detail::Callback given) : function(std::move(given)) {}
+
+  detail::Callback function;
+  detail::Stall stall;
+};
 
 void run_once(void* callback) noexcept {
   detail::as_host_callback([callback] {
-    const std::unique_ptr<SharedCallback> own{static_cast<SharedCallback*>(callback)};
-    (**own)();
+    const std::unique_ptr<QueuedCallback> own{static_cast<QueuedCallback*>(callback)};
+    own->function();
   });
 }
 
@@ -29,11 +35,12 @@ void Stream::add_callback(std::function<void()> function) const {
   if (!function) throw ArgumentError("the callback is empty");
   const ContextScope scope{view().context};
   detail::release_deferred();
-  auto callback = std::make_unique<SharedCallback>(std::make_shared<detail::Callback>(std::move(function)));
   if (const auto capture = detail::capture_of({get(), view().context})) {
-    detail::keep_in_graph(*capture, std::array{Owner(*callback)});
-    return driver::cuLaunchHostFunc(get(), detail::run_kept_callback, callback->get());
+    const auto kept = std::make_shared<detail::Callback>(std::move(function));
+    detail::keep_in_graph(*capture, std::array{Owner(kept)});
+    return driver::cuLaunchHostFunc(get(), detail::run_kept_callback, kept.get());
   }
+  auto callback = std::make_unique<QueuedCallback>(std::move(function));
   driver::cuLaunchHostFunc(get(), run_once, callback.get());
   [[maybe_unused]] const auto* const now_the_drivers = callback.release();
 }

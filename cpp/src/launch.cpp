@@ -141,9 +141,10 @@ void Function::launch_packed(const LaunchConfig& config, const void* arguments, 
                                 owners.empty() ? std::span(&owner(), 1) : std::span<const Owner>(owners)};
   detail::PackedArguments packed{arguments, bytes};
   CUstream stream = submission.stream();
-  if (view().replay == 0 || submission.captured() || !try_replay(config, stream, packed.extra())) {
-    if (const CUresult status = try_launch(config, stream, packed.extra()); status != CUDA_SUCCESS)
-      launch_again(status, config, stream, packed.extra());
+  if (view().replay != 0 && !submission.captured()) {
+    launch_replayed(config, stream, packed.extra());
+  } else if (const CUresult status = try_launch(config, stream, packed.extra()); status != CUDA_SUCCESS) {
+    launch_again(status, config, stream, packed.extra());
   }
   submission.finish();
 }

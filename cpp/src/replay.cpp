@@ -3,6 +3,7 @@
 // of one graph run one after another.
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <memory>
 #include <numeric>
@@ -10,6 +11,7 @@
 
 #include "culite/function.hpp"
 #include "replay_graph.hpp"
+#include "stall.hpp"
 
 namespace culite {
 namespace {
@@ -79,12 +81,43 @@ class RecentLaunches {
   std::size_t used_ = 0;
 };
 
+/// One launch of a replayed kernel, counted among those that are under way. The driver launches graphs one at
+/// a time, but kernels side by side, so from three threads at once the plain launch is faster.
+class AmongThreads {
+ public:
+  /// The threads that launch replayed kernels. Up to two need not be watched.
+  alignas(64) static inline constinit std::atomic<unsigned> known{0};
+
+  AmongThreads() noexcept : counted_(known.load(std::memory_order_relaxed) > most_at_once) {
+    if (counted_ && under_way.fetch_add(1, std::memory_order_relaxed) >= most_at_once)
+      plain_left = calm_after;
+  }
+  AmongThreads(const AmongThreads&) = delete;
+  AmongThreads& operator=(const AmongThreads&) = delete;
+  ~AmongThreads() {
+    if (counted_) under_way.fetch_sub(1, std::memory_order_relaxed);
+    if (plain_left > 0) --plain_left;
+  }
+
+  [[nodiscard]] bool is_crowded() const noexcept { return counted_ && plain_left > 0; }
+
+ private:
+  static constexpr unsigned most_at_once = 2;
+  /// Launches. Python's threads meet in the driver only now and then.
+  static constexpr unsigned calm_after = 256;
+  alignas(64) static inline constinit std::atomic<unsigned> under_way{0};
+  static inline thread_local constinit unsigned plain_left = 0;
+
+  bool counted_;
+};
+
 class ThreadReplays {
  public:
-  ThreadReplays() = default;
+  ThreadReplays() { ++AmongThreads::known; }
   ThreadReplays(const ThreadReplays&) = delete;
   ThreadReplays& operator=(const ThreadReplays&) = delete;
   ~ThreadReplays() {
+    --AmongThreads::known;
     for (const auto& [key, entry] : graphs_) detail::destroy_replay_graph(key.code(), entry.graph);
   }
 
@@ -93,7 +126,7 @@ class ThreadReplays {
   const detail::ReplayGraph* graph_for(const ReplayKey& key, const Make& make) {
     auto found = graphs_.find(key);
     if (found == graphs_.end()) [[unlikely]] {
-      if (recent_.count(key.hash) || !may_make_graph()) return nullptr;
+      if (recent_.count(key.hash) || detail::Stall::any() || !may_make_graph()) return nullptr;
       if (graphs_.size() == most_graphs) evict_oldest();
       found = graphs_.try_emplace(key).first;
       found->second.graph = make();
@@ -149,10 +182,9 @@ struct ThreadReplaysOwner {
   }
 };
 
-[[gnu::noinline]] ThreadReplays* start_thread_replays() {
-  if (ThreadReplaysOwner::has_ended) return nullptr;
+[[gnu::noinline]] void start_thread_replays() {
+  if (ThreadReplaysOwner::has_ended) return;
   thread_local const ThreadReplaysOwner owner;
-  return thread_replays;
 }
 
 /// A graph's node runs in its kernel's context, whatever the stream. A plain launch is refused on another
@@ -170,9 +202,9 @@ Function Function::replayed() const {
   return {same, owner()};
 }
 
-[[gnu::hot]] bool Function::try_replay(const LaunchConfig& config, CUstream stream, void** extra) const {
-  if (config.extended()) return false;
-  ThreadReplays* const replays = thread_replays != nullptr ? thread_replays : start_thread_replays();
+[[gnu::always_inline]] inline bool Function::try_replay(const LaunchConfig& config, CUstream stream,
+                                                        void** extra) const {
+  ThreadReplays* const replays = thread_replays;
   const FunctionView& function = view();
   const ContextScope scope{function.context};
   unsigned long long stream_id = 0;
@@ -193,6 +225,14 @@ Function Function::replayed() const {
   }
   driver::cuGraphLaunch.about([this] { return name(); }, graph->executable, stream);
   return true;
+}
+
+[[gnu::hot]] void Function::launch_replayed(const LaunchConfig& config, CUstream stream, void** extra) const {
+  if (thread_replays == nullptr) start_thread_replays();
+  const AmongThreads launch;
+  if (!config.extended() && !launch.is_crowded() && try_replay(config, stream, extra)) return;
+  if (const CUresult status = try_launch(config, stream, extra); status != CUDA_SUCCESS)
+    launch_again(status, config, stream, extra);
 }
 
 }  // namespace culite

@@ -9,6 +9,14 @@
 namespace culite {
 namespace {
 
+bool is_from_a_pool(const Buffer& word) {
+  CUmemoryPool pool = nullptr;
+  CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE;
+  void* answer = static_cast<void*>(&pool);
+  driver::cuPointerGetAttributes(1, &attribute, &answer, word.address());
+  return pool != nullptr;
+}
+
 void check_word(const Buffer& word, std::uint64_t value) {
   if (word.size() != 4 && word.size() != 8) {
     throw ArgumentError("a value in a stream has 4 or 8 bytes, not " + std::to_string(word.size()) +
@@ -18,6 +26,11 @@ void check_word(const Buffer& word, std::uint64_t value) {
     throw ArgumentError("the address of a value in a stream must be a multiple of its size");
   if (word.kind() == MemoryKind::managed)
     throw ArgumentError("a value in a stream cannot be in managed memory. Use device or pinned memory");
+  if (is_from_a_pool(word)) {
+    throw ArgumentError(
+        "a value in a stream cannot be in memory from a pool or a stream, which the driver refuses. Allocate "
+        "it from the device");
+  }
   if (word.size() == 4 && value > std::numeric_limits<cuuint32_t>::max())
     throw ArgumentRangeError(std::to_string(value) + " does not fit a value of 4 bytes");
 }
@@ -25,8 +38,8 @@ void check_word(const Buffer& word, std::uint64_t value) {
 template <class Narrow, class Wide>
 void submit_on_word(const Stream& stream, detail::Work work, const Buffer& word, std::uint64_t value,
                     unsigned flags, Narrow narrow, Wide wide) {
-  check_word(word, value);
   const ContextScope scope{stream.view().context};
+  check_word(word, value);
   detail::Submission submission{{stream.view().context, stream, work}, {&word.owner(), 1}};
   word.size() == 4 ? narrow(submission.stream(), word.address(), static_cast<cuuint32_t>(value), flags)
                    : wide(submission.stream(), word.address(), value, flags);

@@ -1,4 +1,6 @@
 // Which launches are replayed, and that their graphs stay few. The Python tests add the rules of ordering.
+#include <latch>
+#include <semaphore>
 #include <thread>
 
 #include "support.hpp"
@@ -53,9 +55,48 @@ TEST_F(Replay, ThreadsAndStreamsMixedWithPlainLaunchesGiveThePlainValues) {
   {
     const std::array threads{std::jthread(work, 1), std::jthread(work, 2), std::jthread(work, 3)};
   }
-  if (on_null_driver()) {
-    EXPECT_EQ(graphs_made(), 6);
+}
+
+TEST_F(Replay, AThirdThreadInTheDriverLaunchesPlainly) {
+  NEEDS_NULL_DRIVER();
+  const auto nothing = load_nothing();
+  const auto own = device.stream();
+  const auto replays_among = [&](int launches) {
+    const long before = calls("cuGraphLaunch");
+    for (int i = 0; i < launches; ++i) nothing({.stream = own});
+    return calls("cuGraphLaunch") - before;
+  };
+  replays_among(10);
+  {
+    // Launches are counted once there are three such threads.
+    std::latch known{1};
+    std::latch done{1};
+    const std::jthread bystander{[&] {
+      nothing({.stream = own});
+      known.count_down();
+      done.wait();
+    }};
+    known.wait();
+    const std::array held{device.stream(), device.stream()};
+    std::array gates{Gate{held[0]}, Gate{held[1]}};
+    // Behind the gate, the last of these finds the null driver's queue full.
+    static constexpr long launches = 1024;
+    const auto get_stuck = [&](const culite::Stream& stream) {
+      const long all = calls("cuGraphLaunch") + calls("cuLaunchKernel") + launches;
+      std::jthread thread{[&nothing, stream] {
+        for (long i = 0; i < launches; ++i) nothing({.stream = stream});
+      }};
+      while (calls("cuGraphLaunch") + calls("cuLaunchKernel") < all) std::this_thread::yield();
+      return thread;
+    };
+    const std::jthread first = get_stuck(held[0]);
+    EXPECT_EQ(replays_among(10), 10);
+    const std::jthread second = get_stuck(held[1]);
+    EXPECT_EQ(replays_among(10), 0);
+    for (Gate& gate : gates) gate.open();
+    done.count_down();
   }
+  EXPECT_EQ(replays_among(10), 10);
 }
 
 TEST_F(Replay, TheFirstCallsArePlainAndTheRestUpdateOneGraph) {
@@ -132,23 +173,64 @@ TEST_F(Replay, EvictionKeepsTheGraphsFewAndNeverWaits) {
   const auto held = device.stream();
   const auto other = device.stream();
   const auto x = buffer_of<unsigned>({0});
-  in_new_thread([&] {
-    nothing({.stream = other});
-    for (int i = 0; i < 10; ++i) mix({.stream = held}, x, x, 0);
-    Gate gate{held};
-    mix({.stream = held}, x, x, 7);
-    for (int i = 0; i < 300 * 9; ++i) {
+  const auto use_shapes = [&](int first, int end, int times) {
+    for (int shape = first; shape < end; ++shape) {
       // Beyond the first graphs, a thread makes one only every 2 ms.
-      if (i % 9 == 0 && i / 9 > 200) std::this_thread::sleep_for(std::chrono::milliseconds(2));
-      nothing({.grid = 1 + i / 9, .stream = other});
+      if (shape > 200 && times > 1) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+      for (int i = 0; i < times; ++i) nothing({.grid = 1 + shape, .stream = other});
     }
+  };
+  in_new_thread([&] {
+    // The driver now has room for all the graphs, which it would wait for.
+    use_shapes(0, 300, 9);
+    for (int i = 0; i < 10; ++i) mix({.stream = held}, x, x, 0);
+    // Past culite, which makes no graph while a callback of its own is queued.
+    std::binary_semaphore gate{0};
+    culite::driver::cuLaunchHostFunc(
+        held.get(),
+        [](void* closed) {
+          EXPECT_TRUE(static_cast<std::binary_semaphore*>(closed)->try_acquire_for(std::chrono::seconds(10)));
+        },
+        &gate);
+    mix({.stream = held}, x, x, 7);
+    use_shapes(45, 300, 1);
+    use_shapes(300, 310, 9);
     if (on_null_driver()) {
-      EXPECT_EQ(graphs_made(), 301);
+      EXPECT_EQ(graphs_made(), 311);
       EXPECT_EQ(graphs_made() - calls("cuGraphExecDestroy"), 256);
     }
-    gate.open();
+    gate.release();
+    held.synchronize();
   });
   EXPECT_EQ(value_of(x), 7U);
+}
+
+TEST_F(Replay, NoGraphIsMadeWhileAStreamMayWaitForTheHost) {
+  NEEDS_OVERTAKING();
+  const auto nothing = load_nothing();
+  const auto held = device.stream();
+  const auto other = device.stream();
+  const auto word = buffer_of<unsigned>({0});
+  nothing({.stream = other});
+  const auto use_new_shapes = [&] {
+    for (int i = 0; i < 100 * 9; ++i) nothing({.grid = 1 + i / 9, .stream = other});
+    if (on_null_driver()) {
+      EXPECT_EQ(graphs_made(), 0);
+    }
+  };
+  in_new_thread([&] {
+    Gate gate{held};
+    use_new_shapes();
+    gate.open();
+    held.synchronize();
+    // On a GPU, a failure here would never end.
+    if (!on_null_driver()) return;
+    held.wait_value(word, 2);
+    use_new_shapes();
+    other.write_value(word, 2);
+    held.synchronize();
+  });
+  device.synchronize();
 }
 
 TEST_F(Replay, AModuleTakesItsGraphsWithItFromEveryThread) {

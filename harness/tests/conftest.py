@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from launchbench.core.runs import Control, Environment, Estimate, Row, Run, Samples, Settings
+from launchbench.measure import selection
 from launchbench_worker.protocol import ReasonCode
 
 
@@ -45,7 +46,9 @@ def cli(tmp_path):
 def quick_run(tmp_path_factory, on_gpu):
     """The command, and what it printed, of one whole quick run."""
     command = Cli(tmp_path_factory.mktemp("store"))
-    return command, command.json("run", "--quick", "--driver", "gpu" if on_gpu else "null")
+    # On a GPU, the paths must be named for it to measure every case.
+    chosen = ("gpu", "--paths", ",".join(selection.built_in().paths)) if on_gpu else ("null",)
+    return command, command.json("run", "--quick", "--driver", *chosen)
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import importlib.metadata
 import importlib.util
 import sys
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Any
@@ -17,7 +17,7 @@ from launchbench_worker.catalogue import OWN_LAUNCH, SYNCHRONIZE, Case
 from launchbench_worker.everyday import CallArguments
 from launchbench_worker.native_path import NativePath
 from launchbench_worker.plugins import Suite
-from launchbench_worker.protocol import DRIVER, NATIVE_LOOP
+from launchbench_worker.protocol import DRIVER, NATIVE_LOOP, Failed
 
 NO_RUNTIME = "it needs the CUDA runtime, which does not start on the null driver"
 _ANY_BATCH_CASE = "launch.launch_empty_kernel"
@@ -110,7 +110,9 @@ class ActivePath:
         if self.binding is None or (case.launch is None and case.arrays is None) or case.like:
             return False
         with suppress(Exception):  # It fails again when its turn comes, and is reported then.
-            self.around(case, partial(self.operations, case) if self.binding.own_kernels else list)
+            # A library's first call may import much, as torch's custom operators do.
+            is_slow_at_first = self.binding.own_kernels or case.call is not None
+            self.around(case, partial(self.operations, case) if is_slow_at_first else list)
         return case.arrays is not None or self.binding.own_kernels
 
     def around(self, case: Case, work: Callable[[], Result]) -> Result:
@@ -120,6 +122,13 @@ class ActivePath:
             return work()
         with on_shared_stream(self.binding.call_arrays if case.call else case.arrays, self.baseline):
             return self.binding.around(case, work)
+
+    def for_each(self, names: Iterable[str], work: Callable[[Case], Result]) -> Iterator[Result | Failed]:
+        for case in map(self.suite.cases.__getitem__, names):
+            try:
+                yield self.around(case, partial(work, case))
+            except Unsupported as reason:
+                yield Failed(reason.code, str(reason))
 
     def _make(self, case: Case, thread: int = 0) -> Operation:
         if not (method := getattr(self.binding, case.method, None)):

@@ -7,7 +7,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from functools import partial
+from functools import cache, partial
 from itertools import count, takewhile
 from typing import NamedTuple
 
@@ -34,6 +34,8 @@ class Launch(ctypes.Structure):
 class Seen(NamedTuple):
     calls: Counter[str]
     launches: list[Launch]
+    all_threads: Counter[str]
+    """On a GPU, `calls` and `launches` are only those of the thread that counts."""
 
 
 Tally = Callable[[], Seen]
@@ -77,7 +79,8 @@ def _null_tally() -> Tally:
     names = list(takewhile(bool, (driver.nullDriverFunction(ctypes.c_long(index)) for index in count())))
 
     def tally() -> Seen:
-        seen = Seen(Counter({name.decode(): driver.nullDriverCalls(name) for name in names}), [])
+        calls = Counter({name.decode(): driver.nullDriverCalls(name) for name in names})
+        seen = Seen(calls, [], calls)
         while driver.nullDriverLaunch(ctypes.c_long(len(seen.launches)), ctypes.byref(launch := Launch())):
             seen.launches.append(launch)
         driver.nullDriverResetCalls()
@@ -92,15 +95,18 @@ def _cupti_tally(baseline: Baseline) -> Tally:
     except BaselineError:
         raise Unsupported("CUPTI was not found: it comes with the toolkit, or as nvidia-cuda-cupti") from None
     entered: list[bytes] = []
+    elsewhere: list[bytes] = []
     launches: list[Launch] = []
     thread = threading.get_ident()
 
     def on_call(_user: int, _domain: int, _id: int, data: "ctypes._Pointer[_CallbackData]") -> None:
+        if data.contents.site != _API_ENTER:
+            return
         # A library's own threads may still be clearing up after an earlier case.
-        if data.contents.site == _API_ENTER and threading.get_ident() == thread:
-            entered.append(name := data.contents.function)
-            if name.startswith(b"cuLaunchKernel"):
-                launches.append(_launch_of(name, data.contents.parameters))
+        is_own = threading.get_ident() == thread
+        (entered if is_own else elsewhere).append(name := data.contents.function)
+        if is_own and name.startswith(b"cuLaunchKernel"):
+            launches.append(_launch_of(name, data.contents.parameters))
 
     subscriber = ctypes.c_void_p()
     _subscribed.append(_Callback(on_call))
@@ -110,10 +116,13 @@ def _cupti_tally(baseline: Baseline) -> Tally:
         raise Unsupported(f"CUPTI refused to report driver calls, with status {status}")
 
     def tally() -> Seen:
-        calls = Counter(re.sub(r"(_v\d+)?(_ptsz|_ptds)?$", "", name.decode()) for name in entered)
-        seen = Seen(calls, launches.copy())
-        entered.clear()
-        launches.clear()
+        own, others = (
+            Counter(re.sub(r"(_v\d+)?(_ptsz|_ptds)?$", "", name.decode()) for name in names)
+            for names in (entered, elsewhere)
+        )
+        seen = Seen(own, launches.copy(), own + others)
+        for each in (entered, elsewhere, launches):
+            each.clear()
         return seen
 
     return tally
@@ -156,12 +165,28 @@ def _count(active: ActivePath, case: Case, tally: Tally) -> Counted:
     )
 
 
+def _count_on_threads(active: ActivePath, case: Case, tally: Tally) -> Counted:
+    """A path that replays may launch in another way beside other threads. Gives its usual launch's calls."""
+    baseline = active.baseline
+    with ExitStack() as cleanup:
+        if active.binding is None:
+            baseline.prepare(case.name, DRIVER, cleanup)
+            timer = baseline.timer(baseline.prepare(case.name, active.path, cleanup), case.batch)
+        else:
+            timer = timers.threads_timer(active.operations(case), case.batch, baseline)
+        tally()
+        timer()
+        calls = tally().all_threads
+    launches = calls["cuLaunchKernel"] + calls["cuGraphLaunch"]
+    usual = {name: round(number / launches) for name, number in sorted(calls.items())}
+    return Counted(case.name, {name: number for name, number in usual.items() if number}, [])
+
+
 def count_all(active: ActivePath, command: Count) -> Iterator[Counted | Failed]:
-    tally = None
-    for name in command.cases:
-        try:
-            tally = tally or start_tally(active.baseline, null_driver=active.baseline.is_null)
-            case = active.suite.cases[name]
-            yield active.around(case, partial(_count, active, case, tally))
-        except Unsupported as reason:
-            yield Failed(reason.code, str(reason))
+    tally = cache(partial(start_tally, active.baseline, null_driver=active.baseline.is_null))
+
+    def count_case(case: Case) -> Counted:
+        on_threads = case.threads > 1 and active.suite.paths[active.path].replays
+        return (_count_on_threads if on_threads else _count)(active, case, tally())
+
+    return active.for_each(command.cases, count_case)

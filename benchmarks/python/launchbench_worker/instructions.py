@@ -14,7 +14,6 @@ from pathlib import Path
 
 from launchbench_worker import callgrind, sampler, timers
 from launchbench_worker.active_path import ActivePath
-from launchbench_worker.baseline import Unsupported
 from launchbench_worker.binding import Operation
 from launchbench_worker.catalogue import Case
 from launchbench_worker.differences import of_note
@@ -122,12 +121,5 @@ class Profiler:
     def profile_all(self, command: Profile | BreakDown) -> Iterator[Measured | Dumped | Failed]:
         self._active.chooses_by_timing = False
         self._instrument()
-        for name in command.cases:
-            try:
-                case = self._active.suite.cases[name]
-                if isinstance(command, Profile):
-                    yield self._active.around(case, partial(self.profile, case))
-                else:
-                    yield self._active.around(case, partial(self.break_down, case))
-            except Unsupported as reason:
-                yield Failed(reason.code, str(reason))
+        work = self.profile if isinstance(command, Profile) else self.break_down
+        return self._active.for_each(command.cases, work)

@@ -7,7 +7,6 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from launchbench_worker import sampler, timers, yardsticks
@@ -110,13 +109,7 @@ class Measurer:
         sys.unraisablehook = lambda report: self._unraisable.append(report.exc_value)
         pin(self._command.cores[0])
         self._active.baseline.use_cores(self._command.cores)
-        for name in self._command.cases:
-            case = self._active.suite.cases[name]
-            deadline = time.monotonic() + (self._headline_seconds(case) or self._command.seconds)
-            try:
-                yield self._active.around(case, partial(self.measure, case, deadline))
-            except Unsupported as reason:
-                yield Failed(reason.code, str(reason))
+        return self._active.for_each(self._command.cases, self.measure)
 
     def _headline_seconds(self, case: Case) -> float:
         return self._command.headline_seconds if case.name in HEADLINE else 0
@@ -143,7 +136,8 @@ class Measurer:
             for times in baselines or [[0.0] * len(own)]
         )
 
-    def measure(self, case: Case, deadline: float) -> Measured:
+    def measure(self, case: Case) -> Measured:
+        deadline = time.monotonic() + (self._headline_seconds(case) or self._command.seconds)
         active, baseline = self._active, self._active.baseline
         if case.threads > len(self._command.cores):
             raise Unsupported(f"it needs {case.threads} cores")

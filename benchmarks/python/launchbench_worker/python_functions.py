@@ -12,7 +12,6 @@ from typing import Any
 
 from launchbench_worker import sampler, timers
 from launchbench_worker.active_path import ActivePath
-from launchbench_worker.baseline import Unsupported
 from launchbench_worker.catalogue import Case
 from launchbench_worker.protocol import BreakDown, BrokenDown, Failed, Function
 
@@ -80,9 +79,4 @@ def _profile(active: ActivePath, case: Case) -> BrokenDown:
 
 def profile_all(active: ActivePath, command: BreakDown) -> Iterator[BrokenDown | Failed]:
     active.chooses_by_timing = False
-    for name in command.cases:
-        try:
-            case = active.suite.cases[name]
-            yield active.around(case, partial(_profile, active, case))
-        except Unsupported as reason:
-            yield Failed(reason.code, str(reason))
+    return active.for_each(command.cases, partial(_profile, active))

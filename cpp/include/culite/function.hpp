@@ -126,7 +126,8 @@ class Function : public Handle<FunctionView> {
     }
     detail::PackedArguments packed{arguments, bytes};
     if (function.replay != 0) [[unlikely]] {
-      if (try_replay(config, stream, packed.extra())) return true;
+      launch_replayed(config, stream, packed.extra());
+      return true;
     }
     CUresult status = CUDA_SUCCESS;
     // The driver takes the context from any stream but a default one.
@@ -181,7 +182,9 @@ class Function : public Handle<FunctionView> {
                                             config.block.x, config.block.y, config.block.z,
                                             config.shared_memory, stream, nullptr, extra);
   }
-  /// False, having launched nothing, where the launch is to be a plain one. `stream` must not be capturing.
+  /// Through a graph where that is faster, and else plainly. `stream` must not be capturing.
+  void launch_replayed(const LaunchConfig& config, CUstream stream, void** extra) const;
+  /// False, having launched nothing, where the launch is to be a plain one.
   bool try_replay(const LaunchConfig& config, CUstream stream, void** extra) const;
   /// With attributes, or on a default stream.
   CUresult try_launch(const LaunchConfig& config, CUstream stream, void** extra) const;

@@ -76,7 +76,7 @@ class Program:
                 self.check(slot)
 
     def write_value(self):
-        slot = self.pick()
+        slot = self.random.choice([0, 2, 3, 4])  # The other is from a pool.
         if stream := self.stream_for(slot):
             self.expected[slot] = value = self.random.randrange(100)
             stream.write_value(self.slots[slot], value)

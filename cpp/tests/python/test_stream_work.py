@@ -114,6 +114,7 @@ def test_what_is_no_word_is_refused(device):
         (memory, 0, "4 or 8 bytes, not 16"),
         (memory.slice(4, 8), 0, "multiple of its size"),
         (device.allocate_managed(4), 0, "managed"),
+        (stream.allocate(4), 0, "from a pool"),
         (memory.slice(0, 4), 2**32, "does not fit"),
     ):
         for call in (stream.write_value, stream.wait_value):

@@ -10,6 +10,10 @@ from launchbench.gate.series import Series
 
 Interval = tuple[float, float] | tuple[None, None]
 
+_HIDDEN_SHARE, _HIDDEN_THRESHOLDS = 0.5, 5
+"""A series is not `same` while its interval could hide a rise past both of these. One run seldom rules out a
+single threshold, which the following runs do together."""
+
 _REASONS = {
     ("inconclusive", "history"): Reason.UNCONFIRMED,
     ("inconclusive", "recheck"): Reason.RECHECK_UNCLEAR,
@@ -49,4 +53,8 @@ def of_judgement(series: Series, found: _stats.Judgement, config: Config) -> Com
     each = build(series.key, config, found.verdict, levels, delta, interval, series.offset)
     if found.verdict != "same":
         each = replace(each, onset=series.onset(found.onset, found.good), settled=series.onset(found.settled))
+    elif found.before and found.high > max(
+        abs(found.before) * _HIDDEN_SHARE, _HIDDEN_THRESHOLDS * (each.threshold or 0)
+    ):
+        return replace(each, verdict="inconclusive").because(Reason.TOO_NOISY)
     return each.because(_REASONS.get((found.verdict, found.basis)))

@@ -1,16 +1,18 @@
 """What this machine has for measuring, and what would disturb it."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
 
 from launchbench.core.runs import Environment
-from launchbench.measure import probe, session, worker
-from launchbench.measure.build import Build
+from launchbench.measure import probe, session
 from launchbench.measure.machine import environment
 from launchbench.measure.machine.gpu_lock import GpuLock
 from launchbench.measure.selection import worker_of
+from launchbench.measure.worker_pool import Task, WorkerPool, room_for_workers
 from launchbench.support import scratch
 from launchbench.support.progress import Notify
-from launchbench_worker.protocol import Failed, Job, Ready
+from launchbench_worker.protocol import Event, Failed, Ready
 
 
 @dataclass(frozen=True)
@@ -25,13 +27,21 @@ class Diagnosis:
     """Why nothing can be measured."""
 
 
-def _try_path(job: Job, build: Build, timeout: float) -> str:
-    with worker.start(job, timeout=timeout, python=build.python) as process:
-        event = process.next_event()
+def _state(event: Event) -> str:
     if isinstance(event, Failed):
         return f"{event.status}: {event.reason}"
     assert isinstance(event, Ready)
     return ", ".join(["ready", *(f"{name} {version}" for name, version in event.facts.items())])
+
+
+def _try_paths(paths: Sequence[str], pool: WorkerPool) -> dict[str, str]:
+    """As many start side by side as in a run."""
+    states = {}
+    for first in range(0, len(paths), pool.size):
+        with ExitStack() as stack:
+            wave = {path: pool.launch(Task(path, []), stack) for path in paths[first : first + pool.size]}
+            states |= {path: _state(process.next_event()) for path, process in wave.items()}
+    return states
 
 
 def diagnose(request: session.Request, notify: Notify) -> Diagnosis:
@@ -39,8 +49,12 @@ def diagnose(request: session.Request, notify: Notify) -> Diagnosis:
     with scratch.folder() as folder, GpuLock(notify) as lock:
         found = probe.probe(request.driver, folder, request.timeout, lock, build)
         survey = environment.survey(found, build=build)
-        job = replace(build.job(folder), plugins=selection.plugins, null_driver=found.null_driver)
-        workers = [] if found.problem else dict.fromkeys(map(worker_of, selection.paths))
-        paths = {path: _try_path(replace(job, path=path), build, request.timeout) for path in workers}
+        paths = {}
+        if not found.problem:
+            size = room_for_workers(found)
+            pool = WorkerPool(
+                folder, selection.plugins, found.null_driver, request.timeout, size, build=build
+            )
+            paths = _try_paths(list(dict.fromkeys(map(worker_of, selection.paths))), pool)
     libraries = {name: found.facts.get(f"{name}_library") for name in ("driver", "nvrtc")}
     return Diagnosis(survey.environment, survey.core, libraries, paths, found.no_gpu_because, found.problem)

@@ -19,8 +19,10 @@ MOST_PROCESSES = 30
 ROUNDS = {False: (5, 400), True: (3, 30)}
 """The least and the most in a process, by whether the run is quick."""
 _LEAST_USED = 0.3
-_DRIVERS_SHARES = 4
-_LONGEST_HEADLINE = 0.25
+_DRIVERS_SHARES = 8
+_HEADLINE_SHARE = 2 / 3
+"""Of a quick run's budget."""
+_LONGEST_HEADLINE = 0.5
 """Seconds for one case in one process."""
 
 
@@ -42,7 +44,7 @@ class Scheduler:
         self._pool = pool
         self._tasks = [Task(path, cases) for path, cases in plan.items()]
         self._quick = settings.quick
-        self._headline_budget = settings.max_time or 0
+        self._headline_budget = (settings.max_time or 0) * _HEADLINE_SHARE
         self._goal = goal
         self._notify = notify
         self._cores = cpu.in_order_of_use(settings.cpu)
@@ -73,7 +75,7 @@ class Scheduler:
         share = self._headline_budget / (
             self._planned * len(HEADLINE) * (len(self._live()) + _DRIVERS_SHARES)
         )
-        return min(share, _LONGEST_HEADLINE) * (_DRIVERS_SHARES if path == DRIVER else 1)
+        return min(share * (_DRIVERS_SHARES if path == DRIVER else 1), _LONGEST_HEADLINE)
 
     def _order(self, task: Task) -> Measure:
         left = [(max(self._planned - self._turns[each.path], 0), each) for each in self._live()]

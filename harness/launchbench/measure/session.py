@@ -28,9 +28,14 @@ from launchbench_worker.protocol import YARDSTICK_VERSION, Failed, ReasonCode
 DEFAULT_TIMEOUT = 120.0
 PRECISION = 0.05
 SECONDS_A_TABLE = 220.0
+SECONDS_FOR_ONE_GROUP = 110.0
 QUICK_SECONDS = 18.0
 
-_LEFT_OUT = Failed(
+_ONLY_RANKED = Failed(
+    ReasonCode.LEFT_OUT_BY_QUICK,
+    "--quick measures only its ranked cases, unless --filter or --paths chooses more",
+)
+_NO_STARTUP = Failed(
     ReasonCode.LEFT_OUT_BY_QUICK, "--quick leaves the startup cases out, unless --filter chooses them"
 )
 
@@ -67,8 +72,12 @@ class Request:
 
     @property
     def seconds(self) -> float:
-        tables = {case.table for case in self.selection.cases}
-        return self.max_time or (QUICK_SECONDS if self.quick else SECONDS_A_TABLE * len(tables))
+        cases = self.selection.cases
+        if self.max_time or self.quick:
+            return self.max_time or QUICK_SECONDS
+        if len({case.group for case in cases}) == 1:
+            return SECONDS_FOR_ONE_GROUP
+        return SECONDS_A_TABLE * len({case.table for case in cases})
 
 
 def _unlike_cases(selection: Selection, build: Build) -> dict[worker_pool.Key, Failed]:
@@ -150,6 +159,17 @@ def check_driver(request: Request, notify: Notify) -> None:
             pass
 
 
+def _left_out_by_quick(selection: Selection, *, null_driver: bool) -> dict[worker_pool.Key, Failed]:
+    """On a GPU, starting the processes of some twenty paths leaves time only for the ranked cases."""
+    left = {
+        (case, path): _NO_STARTUP for path, cases in selection.plan(startup=True).items() for case in cases
+    }
+    if not null_driver and selection.chosen_paths is None and not selection.plugins:
+        for path, cases in selection.plan().items():
+            left |= {(case, path): _ONLY_RANKED for case in cases if case not in catalogue.HEADLINE}
+    return left
+
+
 def _time(
     request: Request,
     workers: worker_pool.WorkerPool,
@@ -161,8 +181,7 @@ def _time(
     """Return the number of processes that each path got."""
     selection = request.selection
     if request.quick and not selection.filters:
-        for path, cases in selection.plan(startup=True).items():
-            workers.found.failures |= {(case, path): _LEFT_OUT for case in cases}
+        workers.found.failures |= _left_out_by_quick(selection, null_driver=workers.null_driver)
     startup.Starter(workers, selection, architecture).measure(request.processes, settings.seed, notify)
     goal = scheduler.Goal(request.processes, request.precision, start + request.seconds)
     return scheduler.Scheduler(workers, selection.plan(), settings, goal, notify).measure()

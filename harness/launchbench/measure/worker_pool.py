@@ -34,7 +34,7 @@ from launchbench_worker.protocol import (
 )
 
 _MOST_TIME_OUTS = 3
-_MOST_WORKERS = 64
+_MOST_WORKERS = 80
 _BYTES_A_WORKER = 1 << 30
 """Of the host's memory and of the GPU's. A context takes about half as much."""
 # No case does arithmetic on the host, and these pools' threads would spin while the others start.
@@ -74,7 +74,7 @@ Order = Callable[[Task], Measure | Profile | BreakDown]
 
 def room_for_workers(found: Probe) -> int:
     """How many may be alive at once, going by cores, memory and the GPU's compute mode."""
-    limits = [_MOST_WORKERS, 4 * len(os.sched_getaffinity(0)), cpu.available_memory() // _BYTES_A_WORKER]
+    limits = [_MOST_WORKERS, 5 * len(os.sched_getaffinity(0)), cpu.available_memory() // _BYTES_A_WORKER]
     if not found.null_driver:
         state = gpu.read_state(found.facts["pci_bus_id"])
         limits.append((state.free_bytes or 0) // _BYTES_A_WORKER if state.shared else 1)

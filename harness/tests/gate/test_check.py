@@ -36,6 +36,16 @@ def test_a_regression_is_suspected_confirmed_and_fails_until_accepted(nights):
     assert nights.verdict(code=1) == "slower"
 
 
+def test_a_history_too_noisy_to_show_a_large_rise_is_not_called_the_same(nights):
+    for overhead in (100, 190, 30, 150, 60, 200, 20, 120, 90, 170, 40, 100):
+        nights.repeat(1, overhead)
+    (found,) = nights.json("check")["comparisons"]
+    assert (found["verdict"], found["reason_code"], found["onset"]) == ("inconclusive", "too_noisy", None)
+    assert found["delta_high"] > found["before"] / 2
+    assert nights("check").stdout.count("No regression found") == 1
+    nights("check", "--strict", code=3)
+
+
 def test_a_fix_passes_at_once_and_a_lost_gain_fails(nights):
     nights.repeat(10, 160)
     nights.repeat(10, 260)

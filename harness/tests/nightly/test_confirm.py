@@ -134,7 +134,7 @@ def test_nights_too_noisy_to_show_a_regression_do_not_hide_it(lab):
     culprit, lab.machine, lab.noise = lab.commit(add=30), 30, 60
     settings = lab.settings.read_text()
     lab.settings.write_text(settings + "screen = false\n")
-    assert worst(lab.night())[0] == "same"
+    assert worst(lab.night())[0] == "inconclusive"
     lab.settings.write_text(settings)
     outcome = lab.nightly(code=1)
     assert outcome["comparisons"][0]["onset"]["commit"] == culprit

@@ -54,6 +54,7 @@ def command(
             metavar="SECONDS",
             callback=worker_options.check_seconds,
             help=f"The time to sample within: {session.SECONDS_A_TABLE:g} for each table, "
+            f"{session.SECONDS_FOR_ONE_GROUP:g} for a single group, "
             f"or {session.QUICK_SECONDS:g} with --quick. Five processes always run.",
         ),
     ] = None,

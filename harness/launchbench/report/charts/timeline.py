@@ -45,7 +45,7 @@ def _draw(canvas: Canvas, trace: Trace) -> None:
 
 def save(profile: Profile, trace: Trace, where: Environment, file: Path) -> None:
     length = units.quantity(profile.length or 0)
-    summary = f"The GPU was busy for {profile.gpu_busy:.0%} of {length}: {MEANINGS[profile.verdict]}"
+    summary = f"The GPU was busy for {profile.gpu_busy:.0%} of {length}. {MEANINGS[profile.verdict]}"
     caption = "From the end of its start-up on, as it ran under the tracer, which slows each launch."
     chart = Chart("timeline", f"The program is {profile.verdict}", caption, partial(_draw, trace=trace))
     output.save(chart, where, [summary], file)

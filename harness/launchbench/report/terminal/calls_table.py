@@ -25,8 +25,6 @@ def _functions(row: PathCalls) -> Iterator[str]:
     own = [each for each in row.functions if each.unit != "ns" and not each.where.startswith("libcuda.so")]
     for each in own[:_MOST_SHOWN]:
         yield f"  {each.own:,.0f} in {strings.shorten(each.name, 60)}"
-    if row.missing:
-        yield f"Not shown are {row.missing}"
 
 
 def _rows(paths: Iterable[PathCalls]) -> Iterator[list[Cell]]:
@@ -55,3 +53,6 @@ def print_explanation(explanation: Explanation, out: Printer) -> None:
         out.line(case, "bold")
         out.table([Column(kind="label"), Column()], _rows(paths))
         out.line()
+    for missing in dict.fromkeys(each.missing for each in explanation.results if each.missing):
+        paths_named = ", ".join(dict.fromkeys(e.path for e in explanation.results if e.missing == missing))
+        out.line(f"For {paths_named}, this does not show {missing}.", "yellow")

@@ -1,5 +1,7 @@
 """What `profile` found, on one screen."""
 
+import re
+
 from launchbench.core import run_text, units
 from launchbench.core.runs import Environment
 from launchbench.measure.profile.analysis import Profile
@@ -8,10 +10,10 @@ from launchbench.report.terminal.printer import Column, Printer
 from launchbench.support import strings
 
 MEANINGS = {
-    "launch-bound": "the GPU mostly idles while the host issues launches.",
-    "gpu-bound": "the GPU is nearly always busy, so faster launches would gain little.",
-    "wait-bound": "the GPU mostly idles in and between synchronizing calls.",
-    "host-bound": "the GPU mostly idles while the host does other work than CUDA calls.",
+    "launch-bound": "The GPU mostly idles while the host issues launches.",
+    "gpu-bound": "The GPU is nearly always busy, so faster launches would gain little.",
+    "wait-bound": "The GPU mostly idles in and between synchronizing calls.",
+    "host-bound": "The GPU mostly idles while the host does other work than CUDA calls.",
 }
 PLACES = {"launches": "issuing launches", "waits": "in and between waits", "elsewhere": "elsewhere"}
 _ADVICE = {
@@ -21,6 +23,14 @@ _ADVICE = {
     "host-bound": "Profile the host's code, or overlap it with the GPU's work.",
 }
 _MOST_ROWS = 8
+_LONGEST_NAME = 46
+
+
+def _name(kernel: str) -> str:
+    """A template's first arguments tell it from its siblings. Namespaces and parameters do not."""
+    name = re.sub(r"^void |(\w+|\(anonymous namespace\))::", "", kernel)
+    name = strings.label(name.partition("(")[0] or name)
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}\N{HORIZONTAL ELLIPSIS}"
 
 
 def _time(value: float | None) -> str:
@@ -45,7 +55,7 @@ def _print_times(profile: Profile, length: float, out: Printer) -> None:
     out.table([Column("the host was", "label"), *numbers], rows)
     out.line()
     rows = [
-        [strings.shorten(each.name, 42), f"{each.launches:,}", _time(each.length), _time(each.launch_cost)]
+        [_name(each.name), f"{each.launches:,}", _time(each.length), _time(each.launch_cost)]
         for each in profile.kernels[:_MOST_ROWS]
     ]
     numbers = [Column(heading, "number") for heading in ("launches", "runs for", "launch call")]
@@ -62,8 +72,8 @@ def _print_times(profile: Profile, length: float, out: Printer) -> None:
 def print_profile(profile: Profile, where: Environment, out: Printer) -> None:
     out.line()
     print_heading(where.driver_kind, run_text.testbed(where), out)
-    meaning = MEANINGS.get(profile.verdict)
-    out.line(f"\nVerdict: {profile.verdict}" + (f": {meaning}" if meaning else "."), "bold")
+    meaning = MEANINGS.get(profile.verdict, "")
+    out.line(f"\nVerdict: {profile.verdict}. {meaning}".rstrip(), "bold")
     out.line(f"The program made {strings.count(profile.launches, 'launch', 'launches')}.")
     if profile.length:
         _print_times(profile, profile.length, out)
