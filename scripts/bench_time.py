@@ -26,7 +26,7 @@ def answer(*arguments: str | Path) -> Any:
 def main(file: Path) -> None:
     run = answer("show", file.resolve())
     rows = {row["path"]: row for row in run["results"] if row["case"] == "everyday.saxpy"}
-    timed = answer("time", "--driver", "gpu", "-s", "from saxpy import *", *STATEMENTS.values())
+    timed = answer("time", "--driver", "gpu", "-s", "from saxpy_setup import *", *STATEMENTS.values())
     paths = {
         path: {"time": found, "suite": {key: rows[path][key] for key in ("median", "overhead")}}
         for path, found in zip(STATEMENTS, timed["statements"], strict=True)

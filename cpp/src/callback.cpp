@@ -6,21 +6,13 @@
 #include "culite/context_scope.hpp"
 #include "culite/error.hpp"
 #include "culite/stream.hpp"
-#include "stall.hpp"
 
 namespace culite {
 namespace {
 
-struct QueuedCallback {
-  explicit QueuedCallback(detail::Callback given) : function(std::move(given)) {}
-
-  detail::Callback function;
-  detail::Stall stall;
-};
-
 void run_once(void* callback) noexcept {
   detail::as_host_callback([callback] {
-    const std::unique_ptr<QueuedCallback> own{static_cast<QueuedCallback*>(callback)};
+    const std::unique_ptr<detail::Callback> own{static_cast<detail::Callback*>(callback)};
     own->function();
   });
 }
@@ -28,7 +20,7 @@ void run_once(void* callback) noexcept {
 }  // namespace
 
 void detail::run_kept_callback(void* callback) noexcept {
-  as_host_callback(*static_cast<Callback*>(callback));
+  as_host_callback(static_cast<Callback*>(callback)->function);
 }
 
 void Stream::add_callback(std::function<void()> function) const {
@@ -40,7 +32,7 @@ void Stream::add_callback(std::function<void()> function) const {
     detail::keep_in_graph(*capture, std::array{Owner(kept)});
     return driver::cuLaunchHostFunc(get(), detail::run_kept_callback, kept.get());
   }
-  auto callback = std::make_unique<QueuedCallback>(std::move(function));
+  auto callback = std::make_unique<detail::Callback>(std::move(function));
   driver::cuLaunchHostFunc(get(), run_once, callback.get());
   [[maybe_unused]] const auto* const now_the_drivers = callback.release();
 }

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "culite/detail/resource.hpp"
+#include "stall.hpp"
 
 namespace culite::detail {
 
@@ -20,7 +21,12 @@ void as_host_callback(const Body& body) noexcept {
   --running_callbacks;
 }
 
-using Callback = std::function<void()>;
+struct Callback {
+  explicit Callback(std::function<void()> given) : function(std::move(given)) {}
+
+  std::function<void()> function;
+  Stall stall;
+};
 
 /// The CUhostFn for a Callback that is kept by its graph.
 void run_kept_callback(void* callback) noexcept;

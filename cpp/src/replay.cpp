@@ -126,7 +126,9 @@ class ThreadReplays {
   const detail::ReplayGraph* graph_for(const ReplayKey& key, const Make& make) {
     auto found = graphs_.find(key);
     if (found == graphs_.end()) [[unlikely]] {
-      if (recent_.count(key.hash) || detail::Stall::any() || !may_make_graph()) return nullptr;
+      if (recent_.count(key.hash)) return nullptr;
+      const std::unique_lock no_stall = detail::Stall::keep_out();
+      if (!no_stall || !may_make_graph()) return nullptr;
       if (graphs_.size() == most_graphs) evict_oldest();
       found = graphs_.try_emplace(key).first;
       found->second.graph = make();

@@ -5,6 +5,9 @@
 #include "culite/buffer.hpp"
 #include "culite/detail/submission.hpp"
 #include "culite/error.hpp"
+#include "fence.hpp"
+#include "retirement.hpp"
+#include "stall.hpp"
 
 namespace culite {
 namespace {
@@ -59,8 +62,10 @@ void Stream::write_value(const Buffer& word, std::uint64_t value) const {
 }
 
 void Stream::wait_value(const Buffer& word, std::uint64_t value, Until until) const {
+  Owner stall = std::make_shared<detail::Stall>();
   submit_on_word(*this, detail::Work::watching, word, value, wait_flags(until), driver::cuStreamWaitValue32,
                  driver::cuStreamWaitValue64);
+  detail::retire(detail::mark({get(), view().context}), {std::move(stall)});
 }
 
 }  // namespace culite

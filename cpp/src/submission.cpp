@@ -7,7 +7,6 @@
 #include "culite/error.hpp"
 #include "fence.hpp"
 #include "retirement.hpp"
-#include "stall.hpp"
 
 namespace culite::detail {
 namespace {
@@ -215,11 +214,7 @@ void Submission::finish() {
     for (const Own& own : own_) own.usage->finished(own.version);
     return;
   }
-  if (call_.work == Work::watching) {
-    std::vector<Owner> watched{owners_.begin(), owners_.end()};
-    watched.push_back(std::make_shared<Stall>());
-    return retire(mark(queue_), std::move(watched));
-  }
+  if (call_.work == Work::watching) return retire(mark(queue_), {owners_.begin(), owners_.end()});
   std::vector<Owner> held;
   if (!captured_) {
     for (const Own& own : own_) own.usage->note(queue_, own.order, own.version);

@@ -223,6 +223,10 @@ TEST_F(Replay, NoGraphIsMadeWhileAStreamMayWaitForTheHost) {
     use_new_shapes();
     gate.open();
     held.synchronize();
+    {
+      const auto with_callback = held.capture([&] { held.add_callback([] {}); });
+      use_new_shapes();
+    }
     // On a GPU, a failure here would never end.
     if (!on_null_driver()) return;
     held.wait_value(word, 2);

@@ -42,12 +42,16 @@ class LaunchArguments:
         """The CUstream to launch on."""
         self.in_threads = case.timing == "threads"
         """Whether the loop will run in another thread than the one that makes it."""
+        self.threads = case.threads
+        """How many such loops will run at once."""
         self.kernel = launch.kernel
         """Its name in `Baseline.cubin`."""
         self.type = launch.type
         """Of every argument, such as "pointer" or "int32". `ctype` is the same for ctypes."""
         self.count = launch.count
         """The number of arguments."""
+        self.addresses = "address(values[0])" if launch.count == 1 else "*map(address, values)"
+        """How a statement passes arrays by their addresses."""
         self.attribute = launch.attribute
         """One of priority, cooperative, cluster and programmatic, or None."""
         self.nodes = case.nodes

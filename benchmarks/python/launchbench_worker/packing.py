@@ -29,9 +29,11 @@ def packing_launch(
     given = {through: convert(params.extra if is_extra else params.address), "pack": params.pack, **names}
     note = PACKED_LAUNCH if is_extra and launch.count else None
     if arrays:
-        each = "address(values[0])" if launch.count == 1 else "*map(address, values)"
         loop = timed(
-            f"pack(buffer, 0, {each})\n{submit}", buffer=params.buffer, address=arrays.address, **given
+            f"pack(buffer, 0, {launch.addresses})\n{submit}",
+            buffer=params.buffer,
+            address=arrays.address,
+            **given,
         )
         return Operation(loop, sets, arrays.pointers, params, arrays.by_address, note=note)
     loop = timed(f"pack(*values)\n{submit}" if launch.needs_packing else submit, **given)

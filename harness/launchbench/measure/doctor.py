@@ -36,7 +36,7 @@ def _state(event: Event) -> str:
 
 def _try_paths(paths: Sequence[str], pool: WorkerPool) -> dict[str, str]:
     """As many start side by side as in a run."""
-    states = {}
+    states: dict[str, str] = {}
     for first in range(0, len(paths), pool.size):
         with ExitStack() as stack:
             wave = {path: pool.launch(Task(path, []), stack) for path in paths[first : first + pool.size]}

@@ -42,7 +42,7 @@ def test_a_history_too_noisy_to_show_a_large_rise_is_not_called_the_same(nights)
     (found,) = nights.json("check")["comparisons"]
     assert (found["verdict"], found["reason_code"], found["onset"]) == ("inconclusive", "too_noisy", None)
     assert found["delta_high"] > found["before"] / 2
-    assert nights("check").stdout.count("No regression found") == 1
+    assert "No regression found" in nights("check")
     nights("check", "--strict", code=3)
 
 

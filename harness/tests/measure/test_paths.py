@@ -133,6 +133,9 @@ def test_culite_makes_the_cases_calls_among_its_own(set_up, null_driver, path):
 @pytest.mark.parametrize("path", ["driver-replay", "culite-replay", "py-culite-replay"])
 def test_a_path_that_replays_does_so_wherever_it_can(set_up, null_driver, path):
     for case, calls in counted(set_up(path), on_null_driver(path)).items():
+        if case.threads > 2 and path != "driver-replay":  # That depends on how many meet in the driver.
+            assert calls.get("cuGraphLaunch", 0) + calls.get("cuLaunchKernel", 0) == 1, case.name
+            continue
         changes_grid = case.name == "pattern.new_grid" and path != "driver-replay"
         is_plain = changes_grid or case.method == "launch_ex"
         has_arguments = bool(case.call or case.launch.count)

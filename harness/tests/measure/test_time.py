@@ -87,7 +87,7 @@ library = baseline.Baseline(NATIVE_DIR, NATIVE_DIR)
 tally = counting.start_tally(library, null_driver=hasattr(ctypes.CDLL("libcuda.so.1"), "nullDriverCalls"))
 def spelling(work):
     work(), tally(), work()
-    calls, launches = tally()
+    calls, launches, _ = tally()
     calls = {{name: n for name, n in (+calls).items() if "Current" not in name}}
     return same_calls.spelt(calls, launches, same_calls.Driver())
 theirs = spelling(lambda: kernel[1, 1, stream](1, x, 16))

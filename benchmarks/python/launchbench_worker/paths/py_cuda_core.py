@@ -149,9 +149,10 @@ class PyCudaCore(Binding):
 
     def launch_arrays(self, launch: LaunchArguments) -> Operation:
         arrays = launch.arrays()
-        each = "address(values[0])" if launch.count == 1 else "*map(address, values)"
         loop = timed(
-            f"submit(stream, config, kernel, {each})", address=arrays.address, **self._launch_names(launch)
+            f"submit(stream, config, kernel, {launch.addresses})",
+            address=arrays.address,
+            **self._launch_names(launch),
         )
         return Operation(loop, arrays.sets, arrays.pointers, argument=arrays.by_address)
 

@@ -51,5 +51,7 @@ class PyJax(Binding):
             loop=loop,
             finish=lambda: self.jax.block_until_ready(latest),
             check=lambda result: result.tolist() == [last_factor + 1] * inputs.CALL_ELEMENTS,
-            note=Difference(Kind.OWN_KERNEL, "runs its own kernel into a new array"),
+            note=Difference(
+                Kind.OWN_KERNEL, "runs its own kernel into a new array, and first copies the float to the GPU"
+            ),
         )

@@ -194,8 +194,7 @@ class PyNumba(Binding):
 
     def launch_arrays(self, launch: LaunchArguments) -> Operation:
         arrays = launch.arrays()
-        each = "address(values[0])" if launch.count == 1 else "*map(address, values)"
-        loop = self._launch_loop(launch, each, address=arrays.address)
+        loop = self._launch_loop(launch, launch.addresses, address=arrays.address)
         return Operation(loop, arrays.sets, arrays.pointers, argument=arrays.by_address)
 
     def _on_event(self, statement: str, result: str = "None") -> Operation:

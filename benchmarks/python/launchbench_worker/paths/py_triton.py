@@ -161,9 +161,8 @@ class PyTriton(Binding):
 
     def launch_arrays(self, launch: LaunchArguments) -> Operation:
         arrays = launch.arrays()
-        each = "address(values[0])" if launch.count == 1 else "*map(address, values)"
         names = {"kernel": self._launcher(launch), "stream": launch.stream, "address": arrays.address}
-        loop = timed(f"kernel({each}, stream=stream)", **names)
+        loop = timed(f"kernel({launch.addresses}, stream=stream)", **names)
         by_address = Operation(loop, arrays.sets, arrays.pointers, argument=arrays.by_address)
         if launch.type != "tensor":
             return by_address

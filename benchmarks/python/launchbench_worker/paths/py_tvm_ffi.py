@@ -18,7 +18,7 @@ from launchbench_worker.baseline import Baseline, Unsupported
 from launchbench_worker.binding import Binding, Loop, Operation
 from launchbench_worker.everyday import CallArguments, CallArrays
 from launchbench_worker.loops import timed
-from launchbench_worker.timers import fastest
+from launchbench_worker.timers import fastest, threads_timer
 
 
 def _cuda_headers() -> Path:
@@ -42,8 +42,8 @@ def _require_tools() -> None:
         raise Unsupported("it needs ninja, which was not found")
 
 
-def _loop(function: Any, count: int) -> Loop:
-    function.release_gil = False
+def _loop(function: Any, count: int, *, release_gil: bool = False) -> Loop:
+    function.release_gil = release_gil
     return timed("function(*values)" if count else "function()", function=function)
 
 
@@ -81,6 +81,20 @@ class PyTvmFfi(Binding):
             extra_ldflags=[shlex.quote(baseline.describe("testbed")["driver_library"])],
         )
         self.library.load(baseline.cubin)
+        self._releases_gil = {1: False}
+        """By the number of threads."""
+
+    def _is_faster_without_gil(self, launch: LaunchArguments) -> bool:
+        def time(release_gil: bool) -> int:
+            streams = map(self.baseline.stream_of, range(launch.threads))
+            functions = [self.library.launcher(launch.kernel, each, launch.type, 0) for each in streams]
+            loops = [Operation(_loop(each, 0, release_gil=release_gil)) for each in functions]
+            timer = threads_timer(loops, 128 * launch.threads, self.baseline)
+            return sorted(timer()[0] for _ in range(3))[1]
+
+        if launch.threads not in self._releases_gil:
+            self._releases_gil[launch.threads] = time(True) < time(False)
+        return self._releases_gil[launch.threads]
 
     def _taking(
         self,
@@ -91,7 +105,8 @@ class PyTvmFfi(Binding):
         argument: str | None = None,
     ) -> Operation:
         function = self.library.launcher(launch.kernel, launch.stream, kind, launch.count)
-        return Operation(_loop(function, launch.count), sets, pointers, argument=argument)
+        loop = _loop(function, launch.count, release_gil=self._is_faster_without_gil(launch))
+        return Operation(loop, sets, pointers, argument=argument)
 
     def launch(self, launch: LaunchArguments) -> Operation:
         sets = launch.sets()
@@ -109,12 +124,17 @@ class PyTvmFfi(Binding):
     def launch_arrays(self, launch: LaunchArguments) -> Operation:
         arrays = launch.arrays()
         operation = self._taking(launch, launch.type, arrays.sets, arrays.pointers, arrays.argument)
+        function = self.library.launcher(launch.kernel, launch.stream, "pointer", launch.count)
+        function.release_gil = False
+        loop = timed(f"function({launch.addresses})", function=function, address=arrays.address)
+        by_address = Operation(loop, arrays.sets, arrays.pointers, argument=arrays.by_address)
         if launch.type == "tensor":
-            return operation
+            return fastest([operation, by_address], self.baseline.drain)
         # tvm-ffi asks for a CuPy array with no stream. CuPy then makes the legacy stream wait for its current
         # one, which it may not do while the check captures that.
         cupy = import_array_library("cupy", self.baseline)
-        return replace(operation, while_checked=lambda: cupy.cuda.Stream.null)
+        as_arrays = replace(operation, while_checked=lambda: cupy.cuda.Stream.null)
+        return fastest([by_address, as_arrays], self.baseline.drain)
 
     def everyday(self, call: CallArguments) -> Operation:
         """On the null driver, where torch does not start, with its own tensors."""
