@@ -27,20 +27,23 @@ constexpr std::chrono::milliseconds time_for_a_graph{2};
 
 /// All that a launch's graph depends on.
 struct ReplayKey {
-  ReplayKey(const FunctionView& kernel, std::uint64_t stream_id, const LaunchConfig& config)
+  ReplayKey(const FunctionView& kernel, CUstream stream, const LaunchConfig& config)
       : words{kernel.replay,
               reinterpret_cast<std::uint64_t>(kernel.raw),
-              stream_id,
+              reinterpret_cast<std::uint64_t>(stream),
               pair(config.grid.x, config.grid.y),
               pair(config.grid.z, config.block.x),
               pair(config.block.y, config.block.z),
-              config.shared_memory} {
+              config.shared_memory} {}
+
+  [[nodiscard]] std::uint64_t hash() const noexcept {
     // Unrelated odd factors, so that the products need not wait for each other.
     constexpr std::array<std::uint64_t, 7> factors{0x9e3779b97f4a7c15, 0xbf58476d1ce4e5b9, 0x94d049bb133111eb,
                                                    0xff51afd7ed558ccd, 0xc4ceb9fe1a85ec53, 0xd6e8feb86659fd93,
                                                    0xa0761d6478bd642f};
-    hash = std::inner_product(words.begin(), words.end(), factors.begin(), std::uint64_t{0});
-    hash = (hash ^ hash >> 32U) * factors[0];
+    const std::uint64_t sum =
+        std::inner_product(words.begin(), words.end(), factors.begin(), std::uint64_t{0});
+    return (sum ^ sum >> 32U) * factors[0];
   }
 
   [[nodiscard]] detail::ReplayId code() const { return words[0]; }
@@ -48,13 +51,11 @@ struct ReplayKey {
 
   static std::uint64_t pair(unsigned low, unsigned high) { return std::uint64_t{high} << 32U | low; }
 
-  std::uint64_t hash;
-  /// A stream's id is among them, and not its handle, which a later stream may get.
   std::array<std::uint64_t, 7> words;
 };
 
 struct HashOfKey {
-  std::uint64_t operator()(const ReplayKey& key) const noexcept { return key.hash; }
+  std::uint64_t operator()(const ReplayKey& key) const noexcept { return key.hash(); }
 };
 
 /// Counts the recent launches that have no graph, with no allocation. It forgets all when it is half full, so
@@ -88,28 +89,43 @@ class AmongThreads {
   /// The threads that launch replayed kernels. Up to two need not be watched.
   alignas(64) static inline constinit std::atomic<unsigned> known{0};
 
-  AmongThreads() noexcept : counted_(known.load(std::memory_order_relaxed) > most_at_once) {
-    if (counted_ && under_way.fetch_add(1, std::memory_order_relaxed) >= most_at_once)
-      plain_left = calm_after;
+  /// `plain_left` is the thread's own.
+  explicit AmongThreads(unsigned& plain_left) noexcept
+      : counted_(known.load(std::memory_order_relaxed) > most_at_once) {
+    if (!counted_) return;
+    if (under_way.fetch_add(1, std::memory_order_relaxed) >= most_at_once) plain_left = calm_after;
+    crowded_ = plain_left > 0;
+    if (crowded_) --plain_left;
   }
   AmongThreads(const AmongThreads&) = delete;
   AmongThreads& operator=(const AmongThreads&) = delete;
   ~AmongThreads() {
     if (counted_) under_way.fetch_sub(1, std::memory_order_relaxed);
-    if (plain_left > 0) --plain_left;
   }
 
-  [[nodiscard]] bool is_crowded() const noexcept { return counted_ && plain_left > 0; }
+  [[nodiscard]] bool is_crowded() const noexcept { return crowded_; }
 
  private:
   static constexpr unsigned most_at_once = 2;
   /// Launches. Python's threads meet in the driver only now and then.
   static constexpr unsigned calm_after = 256;
   alignas(64) static inline constinit std::atomic<unsigned> under_way{0};
-  static inline thread_local constinit unsigned plain_left = 0;
 
   bool counted_;
+  bool crowded_ = false;
 };
+
+/// A graph's node runs in its kernel's context, whatever the stream. A plain launch is refused on another
+/// context's stream, and keeps to the multiprocessors of a green context's.
+bool is_stream_of(CUcontext context, CUstream stream) {
+  CUcontext own = nullptr;
+  return driver::cuStreamGetCtx.unchecked(stream, &own) == CUDA_SUCCESS && own == context;
+}
+
+/// A later stream may get the same handle. For one kernel and thread, a default stream is always the same.
+[[gnu::always_inline]] inline bool read_id(CUstream stream, unsigned long long& id) {
+  return detail::is_default_stream(stream) || driver::cuStreamGetId.unchecked(stream, &id) == CUDA_SUCCESS;
+}
 
 class ThreadReplays {
  public:
@@ -121,28 +137,61 @@ class ThreadReplays {
     for (const auto& [key, entry] : graphs_) detail::destroy_replay_graph(key.code(), entry.graph);
   }
 
-  /// Null where the launch is to be a plain one. `make` gives an empty graph for one that must always be.
-  template <class Make>
-  const detail::ReplayGraph* graph_for(const ReplayKey& key, const Make& make) {
-    auto found = graphs_.find(key);
-    if (found == graphs_.end()) [[unlikely]] {
-      if (recent_.count(key.hash)) return nullptr;
-      const std::unique_lock no_stall = detail::Stall::keep_out();
-      if (!no_stall || !may_make_graph()) return nullptr;
-      if (graphs_.size() == most_graphs) evict_oldest();
-      found = graphs_.try_emplace(key).first;
-      found->second.graph = make();
+  /// Null where the launch is to be a plain one. Finding that there is no graph calls nothing of the driver.
+  [[gnu::always_inline]] const detail::ReplayGraph* graph_for(const FunctionView& function, CUstream stream,
+                                                              const LaunchConfig& config,
+                                                              const CUDA_KERNEL_NODE_PARAMS& launch) {
+    const ReplayKey key{function, stream, config};
+    if (latest_ == nullptr || latest_->first != key) {
+      const auto found = graphs_.find(key);
+      if (found == graphs_.end())
+        return recent_.count(key.hash()) ? nullptr : make(key, function, stream, launch);
+      latest_ = &*found;
     }
-    Entry& entry = found->second;
+    Entry& entry = latest_->second;
+    unsigned long long stream_id = 0;
+    if (!read_id(stream, stream_id) || stream_id != entry.stream_id) [[unlikely]] {
+      evict(key);
+      return nullptr;
+    }
     entry.last_use = ++uses_;
     return entry.graph.executable == nullptr ? nullptr : &entry.graph;
   }
 
+  unsigned plain_left = 0;
+
  private:
   struct Entry {
+    /// Empty for a launch that must always be plain.
     detail::ReplayGraph graph;
+    unsigned long long stream_id = 0;
     std::uint64_t last_use = 0;
   };
+  using Graphs = std::unordered_map<ReplayKey, Entry, HashOfKey>;
+
+  [[gnu::noinline]] const detail::ReplayGraph* make(const ReplayKey& key, const FunctionView& function,
+                                                    CUstream stream, const CUDA_KERNEL_NODE_PARAMS& launch) {
+    const std::unique_lock no_stall = detail::Stall::keep_out();
+    if (!no_stall || !may_make_graph()) return nullptr;
+    const ContextScope scope{function.context};
+    unsigned long long stream_id = 0;
+    if (!read_id(stream, stream_id)) return nullptr;
+    if (graphs_.size() == most_graphs) {
+      evict(std::ranges::min_element(graphs_, {}, [](const auto& each) {
+              return each.second.last_use;
+            })->first);
+    }
+    Entry& entry = graphs_.try_emplace(key, Entry{{}, stream_id, ++uses_}).first->second;
+    if (is_stream_of(function.context, stream))
+      entry.graph = detail::make_replay_graph(function.replay, function.context, launch);
+    return entry.graph.executable == nullptr ? nullptr : &entry.graph;
+  }
+
+  [[gnu::noinline]] void evict(const ReplayKey& key) {
+    latest_ = nullptr;
+    const auto evicted = graphs_.extract(key);
+    detail::destroy_replay_graph(evicted.key().code(), evicted.mapped().graph);
+  }
 
   /// A token bucket, which `paid_until_` stands for.
   bool may_make_graph() {
@@ -152,16 +201,10 @@ class ThreadReplays {
     return true;
   }
 
-  void evict_oldest() {
-    const auto oldest = std::min_element(graphs_.begin(), graphs_.end(), [](const auto& a, const auto& b) {
-      return a.second.last_use < b.second.last_use;
-    });
-    detail::destroy_replay_graph(oldest->first.code(), oldest->second.graph);
-    graphs_.erase(oldest);
-  }
-
-  std::unordered_map<ReplayKey, Entry, HashOfKey> graphs_;
+  /// Most loops repeat one launch, which then needs no look-up.
+  Graphs::value_type* latest_ = nullptr;
   std::uint64_t uses_ = 0;
+  Graphs graphs_;
   std::chrono::steady_clock::time_point paid_until_;
   RecentLaunches recent_;
 };
@@ -184,16 +227,10 @@ struct ThreadReplaysOwner {
   }
 };
 
-[[gnu::noinline]] void start_thread_replays() {
-  if (ThreadReplaysOwner::has_ended) return;
+[[gnu::noinline]] ThreadReplays* start_thread_replays() {
+  if (ThreadReplaysOwner::has_ended) return nullptr;
   thread_local const ThreadReplaysOwner owner;
-}
-
-/// A graph's node runs in its kernel's context, whatever the stream. A plain launch is refused on another
-/// context's stream, and keeps to the multiprocessors of a green context's.
-bool is_stream_of(CUcontext context, CUstream stream) {
-  CUcontext own = nullptr;
-  return driver::cuStreamGetCtx.unchecked(stream, &own) == CUDA_SUCCESS && own == context;
+  return thread_replays;
 }
 
 }  // namespace
@@ -204,37 +241,28 @@ Function Function::replayed() const {
   return {same, owner()};
 }
 
-[[gnu::always_inline]] inline bool Function::try_replay(const LaunchConfig& config, CUstream stream,
-                                                        void** extra) const {
-  ThreadReplays* const replays = thread_replays;
+[[gnu::hot]] void Function::launch_replayed(const LaunchConfig& config, CUstream stream, void** extra) const {
+  const auto launch_plain = [&] {
+    if (const CUresult status = try_launch(config, stream, extra); status != CUDA_SUCCESS)
+      launch_again(status, config, stream, extra);
+  };
+  ThreadReplays* const replays = thread_replays != nullptr ? thread_replays : start_thread_replays();
+  if (replays == nullptr) return launch_plain();
+  const AmongThreads among{replays->plain_left};
+  if (config.extended() || among.is_crowded()) return launch_plain();
   const FunctionView& function = view();
-  const ContextScope scope{function.context};
-  unsigned long long stream_id = 0;
-  if (replays == nullptr || driver::cuStreamGetId.unchecked(stream, &stream_id) != CUDA_SUCCESS) return false;
   const CUDA_KERNEL_NODE_PARAMS launch{function.raw,   config.grid.x,  config.grid.y,  config.grid.z,
                                        config.block.x, config.block.y, config.block.z, config.shared_memory,
                                        nullptr,        extra};
-  const detail::ReplayGraph* const graph = replays->graph_for({function, stream_id, config}, [&] {
-    return is_stream_of(function.context, stream)
-               ? detail::make_replay_graph(function.replay, function.context, launch)
-               : detail::ReplayGraph{};
-  });
-  if (graph == nullptr) return false;
+  const detail::ReplayGraph* const graph = replays->graph_for(function, stream, config, launch);
+  if (graph == nullptr) return launch_plain();
+  const ContextScope scope{function.context};
   // Where the driver refuses the update, the plain launch either works or tells why it cannot.
   if (extra != nullptr && driver::cuGraphExecKernelNodeSetParams.unchecked(graph->executable, graph->node,
                                                                            &launch) != CUDA_SUCCESS) {
-    return false;
+    return launch_plain();
   }
   driver::cuGraphLaunch.about([this] { return name(); }, graph->executable, stream);
-  return true;
-}
-
-[[gnu::hot]] void Function::launch_replayed(const LaunchConfig& config, CUstream stream, void** extra) const {
-  if (thread_replays == nullptr) start_thread_replays();
-  const AmongThreads launch;
-  if (!config.extended() && !launch.is_crowded() && try_replay(config, stream, extra)) return;
-  if (const CUresult status = try_launch(config, stream, extra); status != CUDA_SUCCESS)
-    launch_again(status, config, stream, extra);
 }
 
 }  // namespace culite

@@ -237,6 +237,17 @@ TEST_F(Replay, NoGraphIsMadeWhileAStreamMayWaitForTheHost) {
   device.synchronize();
 }
 
+TEST_F(Replay, EachStreamGetsItsOwnGraphEvenWithAnEarlierOnesHandle) {
+  NEEDS_NULL_DRIVER();
+  const auto nothing = load_nothing();
+  for (int round = 0; round < 20; ++round) {
+    const auto stream = device.stream();
+    for (int i = 0; i < 12; ++i) nothing({.stream = stream});
+    stream.synchronize();
+  }
+  EXPECT_EQ(graphs_made(), 20);
+}
+
 TEST_F(Replay, AModuleTakesItsGraphsWithItFromEveryThread) {
   auto library = culite::Library{test_image()};
   for (const bool from_library : {false, true}) {
@@ -274,10 +285,11 @@ TEST_F(Replay, ALaunchIsMadeOnceWhateverStepOfItsGraphFails) {
                            "cuGraphInstantiateWithFlags", "cuGraphExecKernelNodeSetParams"}) {
     const Mix mix = load_mix().replayed();
     const auto x = buffer_of<unsigned>({0});
+    const auto stream = device.stream();
     NULL_DRIVER(nullDriverFail)(step, 0, CUDA_ERROR_OUT_OF_MEMORY);
     unsigned expected = 0;
     for (unsigned i = 0; i < 12; ++i) {
-      mix({}, x, x, i);
+      mix({.stream = stream}, x, x, i);
       expected = expected * 4 + i;
     }
     EXPECT_STREQ(NULL_DRIVER(nullDriverFailed)(), step);

@@ -184,8 +184,6 @@ class Function : public Handle<FunctionView> {
   }
   /// Through a graph where that is faster, and else plainly. `stream` must not be capturing.
   void launch_replayed(const LaunchConfig& config, CUstream stream, void** extra) const;
-  /// False, having launched nothing, where the launch is to be a plain one.
-  bool try_replay(const LaunchConfig& config, CUstream stream, void** extra) const;
   /// With attributes, or on a default stream.
   CUresult try_launch(const LaunchConfig& config, CUstream stream, void** extra) const;
   /// After a failure that the kernel's context, or more shared memory, may mend. Throws any other.

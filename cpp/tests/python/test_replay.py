@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from array_libraries import current, needs_a_stream
 from gates import eventually, holding, value_of
+from sanitizer import unless_sanitized
 
 import culite
 from culite import driver
@@ -54,6 +55,7 @@ def test_a_graph_holds_no_argument_and_the_checks_stay(device, mix):
     assert eventually(lambda: culite.pointer_attributes(address) is None)
 
 
+@unless_sanitized("hangs with this program, which forks")
 def test_a_process_ends_quietly_with_graphs_in_live_threads(run_python):
     code = """
 import os, threading, time, culite

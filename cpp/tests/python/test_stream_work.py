@@ -1,6 +1,7 @@
 """Values in a stream, batches of copies, and the streams of green contexts."""
 
 import ctypes
+import gc
 import threading
 import time
 
@@ -18,6 +19,9 @@ OVERTAKES = unless_sanitized("lets no stream overtake another")
 @pytest.fixture
 def flag(device):
     """Eight pinned bytes of 0. A test fails if the host has to end a wait for them."""
+    # Freeing an earlier test's device memory during the wait would wait for the whole context.
+    gc.collect()
+    device.synchronize()
     word, rescued = device.allocate_pinned(8), []
     on_host = ctypes.c_uint64.from_address(word.address)
     on_host.value = 0
