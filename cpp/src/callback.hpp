@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "culite/detail/resource.hpp"
-#include "stall.hpp"
+#include "culite/detail/stall.hpp"
 
 namespace culite::detail {
 
@@ -24,8 +24,9 @@ void as_host_callback(const Body& body) noexcept {
 struct Callback {
   explicit Callback(std::function<void()> given) : function(std::move(given)) {}
 
-  std::function<void()> function;
+  /// First, as it must outlast what the function has captured.
   Stall stall;
+  std::function<void()> function;
 };
 
 /// The CUhostFn for a Callback that is kept by its graph.

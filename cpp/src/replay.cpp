@@ -9,9 +9,9 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "culite/detail/stall.hpp"
 #include "culite/function.hpp"
 #include "replay_graph.hpp"
-#include "stall.hpp"
 
 namespace culite {
 namespace {

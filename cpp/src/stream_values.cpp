@@ -3,11 +3,11 @@
 #include <string>
 
 #include "culite/buffer.hpp"
+#include "culite/detail/stall.hpp"
 #include "culite/detail/submission.hpp"
 #include "culite/error.hpp"
 #include "fence.hpp"
 #include "retirement.hpp"
-#include "stall.hpp"
 
 namespace culite {
 namespace {

@@ -159,7 +159,7 @@ def check_driver(request: Request, notify: Notify) -> None:
             pass
 
 
-def _left_out_by_quick(selection: Selection, *, null_driver: bool) -> dict[worker_pool.Key, Failed]:
+def left_out_by_quick(selection: Selection, *, null_driver: bool) -> dict[worker_pool.Key, Failed]:
     """On a GPU, starting the processes of some twenty paths leaves time only for the ranked cases."""
     left = {
         (case, path): _NO_STARTUP for path, cases in selection.plan(startup=True).items() for case in cases
@@ -181,7 +181,7 @@ def _time(
     """Return the number of processes that each path got."""
     selection = request.selection
     if request.quick and not selection.filters:
-        workers.found.failures |= _left_out_by_quick(selection, null_driver=workers.null_driver)
+        workers.found.failures |= left_out_by_quick(selection, null_driver=workers.null_driver)
     startup.Starter(workers, selection, architecture).measure(request.processes, settings.seed, notify)
     goal = scheduler.Goal(request.processes, request.precision, start + request.seconds)
     return scheduler.Scheduler(workers, selection.plan(), settings, goal, notify).measure()

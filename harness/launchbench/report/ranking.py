@@ -43,6 +43,12 @@ class Ranking:
     def times_the_fastest(self, entry: Entry) -> float:
         return entry.time / self.ranked[0].time
 
+    def is_tied(self, entry: Entry) -> bool:
+        """Whether its interval overlaps that of the path before it, so that their order may be chance."""
+        at = self.ranked.index(entry)
+        own, faster = entry.row.overhead, self.ranked[at - 1].row.overhead if at else None
+        return bool(own and faster and own.low <= faster.high)
+
 
 def _noise(one: NewestRow, overhead: Estimate) -> float:
     return max(one.resolution or 0, -overhead.low, overhead.high)

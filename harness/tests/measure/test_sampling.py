@@ -8,10 +8,11 @@ import pytest
 
 from launchbench import _stats
 from launchbench.core.runs import Samples, Settings
-from launchbench.measure import scheduler
+from launchbench.measure import scheduler, selection, session
 from launchbench.measure.summary import analysis
 from launchbench.measure.worker_pool import Measurements
 from launchbench_worker import sampler
+from launchbench_worker.catalogue import HEADLINE
 from launchbench_worker.protocol import Sampling
 
 
@@ -119,3 +120,14 @@ def test_processes_stop_at_the_precision_or_the_budget(clock, spread, fixed, sec
     ).measure()
     assert done == processes
     assert clock[0] <= max(seconds, 12) * 1.02
+
+
+def test_a_bare_quick_run_on_a_gpu_measures_the_ranked_cases_alone():
+    def measured(paths, *, null_driver):
+        chosen = selection.select([], paths)
+        left = session.left_out_by_quick(chosen, null_driver=null_driver)
+        return {case for path, cases in chosen.plan().items() for case in cases if (case, path) not in left}
+
+    assert measured(None, null_driver=False) == set(HEADLINE)
+    assert measured("culite", null_driver=False) > {*HEADLINE, "event.event_query"}
+    assert measured(None, null_driver=True) > {*HEADLINE, "event.event_query"}

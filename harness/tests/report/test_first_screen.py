@@ -129,3 +129,9 @@ def test_missing_peers_are_one_line_with_the_command_and_one_path_gets_its_other
     screen = launchbench("show")
     assert line_of(screen, "To add") == "To add py-cupy, py-triton: scripts/setup all-peers-cu13"
     assert "+70" in line_of(screen, "event_query")
+
+
+def test_neighbours_whose_intervals_overlap_are_marked_as_tied(add):
+    add([row("py-culite", 200, 30), row("py-ctypes", 240, 30), row("py-cupy", 400, 30)])
+    lines = launchbench("show").splitlines()
+    assert [line.split()[0] for line in lines if line.startswith("=")] == ["=py-ctypes", "="]

@@ -20,6 +20,7 @@ LINES = 45
 _COLUMNS = 80
 _BAR = 12
 _EIGHTHS = " \u258f\u258e\u258d\u258c\u258b\u258a\u2589\u2588"
+_TIED = "="
 _MOST_CHANGES = 3
 _IN_CHECKOUT = (git.CHECKOUT / "scripts/setup").exists()
 _MOST_OTHER_CASES = 12
@@ -71,7 +72,7 @@ def _entry(found: Ranking, entry: Entry, longest: float) -> Styled:
     multiple = f"{units.number(found.times_the_fastest(entry))} times "
     times = "the fastest" if entry is found.ranked[0] else f"{multiple}the fastest"
     figures = f"{entry.time:8,.0f} {_added(entry.row):>14}"
-    text = f" {_name(entry.row):20}{figures} {_bar(entry.time / longest)} {times}"
+    text = f"{_TIED if found.is_tied(entry) else ' '}{_name(entry.row):20}{figures} {_bar(entry.time / longest)} {times}"
     return Styled(text[:_COLUMNS])
 
 
@@ -203,6 +204,8 @@ def _lines(run: Run, rankings: Sequence[Ranking], last: LastRun | None, most: in
         yield Styled(
             f"{labels.OTHER_WORK} runs its own kernel, or does other work than the driver's call.", "dim"
         )
+    if any(each.is_tied(entry) for each in rankings for entry in each.ranked[:most]):
+        yield Styled(f"{_TIED} is tied with the line above: their intervals overlap.", "dim")
     yield from _other_cases(run, rankings)
     yield Styled("")
     yield from _changes(last)

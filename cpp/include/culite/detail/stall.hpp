@@ -3,6 +3,8 @@
 #include <atomic>
 #include <mutex>
 
+#include "culite/detail/entry_point.hpp"
+
 namespace culite::detail {
 
 /// Lives while a stream may have work that waits for the host: a callback, or a wait for a value. Now and
@@ -11,7 +13,8 @@ class Stall {
  public:
   /// Must come before the work is queued. Waits for a graph that is being made.
   Stall() {
-    const std::scoped_lock no_graph{making};
+    // A forked child may have inherited the lock, and is refused at its first driver call.
+    const auto no_graph = forked() ? std::unique_lock<std::mutex>() : std::unique_lock{making};
     ++alive;
   }
   Stall(const Stall&) = delete;
