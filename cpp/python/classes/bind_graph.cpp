@@ -58,7 +58,7 @@ void update_fill(const ExecutableGraph& self, GraphNode node, const py::object& 
   without_gil([&] { self.update_fill_bytes(node, target.buffer(), pattern.bytes()); });
 }
 
-GraphNode add_callback(Graph& self, const py::function& function, const Graph::After& after) {
+GraphNode add_host_node(Graph& self, const py::function& function, const Graph::After& after) {
   // Only the first stall can wait for the GPU, so the callback's own then needs no release of the GIL.
   std::optional<detail::Stall> first;
   without_gil([&] { first.emplace(); });
@@ -101,7 +101,7 @@ void bind_graph(py::module_& scope) {
                          "launch"_a, after, Exclusive(), "Add a launch that Launcher.bind made.")
       .def<"add_copy">(add_copy, "destination"_a, "source"_a, after)
       .def<"add_fill">(add_fill, "buffer"_a, "value"_a, after)
-      .def<"add_callback">(add_callback, "function"_a, after, Exclusive())
+      .def<"add_callback">(add_host_node, "function"_a, after, Exclusive())
       .def<"add_graph">(&Graph::add_graph, "child"_a, after, Exclusive())
       .def<"add_empty">(&Graph::add_empty, after, Exclusive())
       .def<"condition">(&Graph::condition, "initial"_a = 0, Exclusive(),

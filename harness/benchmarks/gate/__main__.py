@@ -1,4 +1,4 @@
-"""Measures the figures in docs/statistics.md: python harness/benchmarks/gate PART."""
+"""Measures the figures in docs/validation.md: python harness/benchmarks/gate PART."""
 
 import argparse
 import importlib.metadata

@@ -43,7 +43,7 @@ def command(
     plugins: options.PluginOption = None,
     metric: worker_options.MetricOption = session.Metric.TIME,
     quick: Annotated[
-        bool, typer.Option("--quick", help="Five processes and few rounds; wider intervals.")
+        bool, typer.Option("--quick", help="Five short processes. On a GPU, only the ranked cases.")
     ] = False,
     precision: Annotated[
         str, typer.Option(metavar="PERCENT", help="Stop once the intervals are within this of the overheads.")
