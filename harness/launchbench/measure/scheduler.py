@@ -20,8 +20,8 @@ ROUNDS = {False: (5, 400), True: (3, 30)}
 """The least and the most in a process, by whether the run is quick."""
 _LEAST_USED = 0.3
 _DRIVERS_SHARES = 8
-_HEADLINE_SHARE = 2 / 3
-"""Of a quick run's budget."""
+_HEADLINE_SHARE = {False: 1 / 10, True: 2 / 3}
+"""The least of the budget that the ranked cases get, by whether the run is quick."""
 _LONGEST_HEADLINE = 0.5
 """Seconds for one case in one process."""
 
@@ -44,7 +44,7 @@ class Scheduler:
         self._pool = pool
         self._tasks = [Task(path, cases) for path, cases in plan.items()]
         self._quick = settings.quick
-        self._headline_budget = (settings.max_time or 0) * _HEADLINE_SHARE
+        self._headline_budget = (settings.max_time or 0) * _HEADLINE_SHARE[settings.quick]
         self._goal = goal
         self._notify = notify
         self._cores = cpu.in_order_of_use(settings.cpu)
@@ -69,9 +69,7 @@ class Scheduler:
         return max(spare, 0) / max(rows_left, 1) / max(used, _LEAST_USED)
 
     def _headline_seconds(self, path: str) -> float:
-        """A quick run spends most of its time on them. The driver's own processes decide the resolution."""
-        if not self._quick:
-            return 0
+        """The driver's own processes decide the resolution."""
         share = self._headline_budget / (
             self._planned * len(HEADLINE) * (len(self._live()) + _DRIVERS_SHARES)
         )
@@ -84,6 +82,7 @@ class Scheduler:
         seconds = self._seconds_a_case(rows_left, workers_left)
         self._allowed += seconds * len(task.cases)
         self._turns[task.path] += 1
+        headline = self._headline_seconds(task.path)
         turn = min(self._turns[task.path], self._planned)
         self._notify(Progress(f"process {turn}", task.path, done / (done + workers_left + 1)))
         return Measure(
@@ -93,7 +92,7 @@ class Scheduler:
             self._goal.precision,
             self._cores,
             self._shuffler.getrandbits(32),
-            self._headline_seconds(task.path),
+            headline if self._quick or headline > seconds else 0,
         )
 
     def _more(self, done: int) -> int:

@@ -81,10 +81,18 @@ def _of_case(case: str, paths: dict[str, NewestRow]) -> Ranking | None:
 
 
 def of(newest: Snapshot) -> list[Ranking]:
-    """Where a headline case was not measured, another stands in."""
-    keys = sorted(
-        newest.cases, key=lambda key: (key[1] != "time", key[0] not in HEADLINE, key[0] != _STAND_IN)
-    )
+    """Where a headline case was not measured, another stands in: one that many paths have."""
+
+    def preference(key: tuple[str, str]) -> tuple[bool, bool, bool, int]:
+        paths = sum(one.row.status == "ok" for one in newest.cases[key].values())
+        return (
+            key[1] != "time",
+            key[0] not in HEADLINE,
+            key[0] != _STAND_IN,
+            0 if key[0] in HEADLINE else -paths,
+        )
+
+    keys = sorted(newest.cases, key=preference)
     every = [ranking for key in keys if (ranking := _of_case(key[0], newest.cases[key]))]
     telling = [each for each in every if any(row.path not in BASELINES for row in each.rows)] or every
     return [each for each in telling if each.unit == telling[0].unit][: len(HEADLINE)]

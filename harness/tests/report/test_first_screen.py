@@ -135,3 +135,8 @@ def test_neighbours_whose_intervals_overlap_are_marked_as_tied(add):
     add([row("py-culite", 200, 30), row("py-ctypes", 240, 30), row("py-cupy", 400, 30)])
     lines = launchbench("show").splitlines()
     assert [line.split()[0] for line in lines if line.startswith("=")] == ["=py-ctypes", "="]
+
+
+def test_the_widest_figures_of_a_gpu_are_not_cut(add):
+    add([row("py-jax", 117_316, 23_001)])
+    assert line_of(launchbench("show"), "py-jax").endswith("times the fastest")

@@ -1,4 +1,4 @@
-"""tvm-ffi's cubin launcher in its driver-API form, called through a tvm_ffi.Function that keeps the GIL.
+"""tvm-ffi's cubin launcher in its driver-API form, called through a tvm_ffi.Function.
 
 py_tvm_ffi.hpp makes one such function for each kernel and stream.
 """

@@ -18,7 +18,7 @@ from launchbench_worker.protocol import BASELINES, DRIVER, ReasonCode
 
 LINES = 45
 _COLUMNS = 80
-_BAR = 12
+_BAR = 10
 _EIGHTHS = " \u258f\u258e\u258d\u258c\u258b\u258a\u2589\u2588"
 _TIED = "="
 _MOST_CHANGES = 3
@@ -71,15 +71,16 @@ def _added(row: Row) -> str:
 def _entry(found: Ranking, entry: Entry, longest: float) -> Styled:
     multiple = f"{units.number(found.times_the_fastest(entry))} times "
     times = "the fastest" if entry is found.ranked[0] else f"{multiple}the fastest"
-    figures = f"{entry.time:8,.0f} {_added(entry.row):>14}"
-    text = f"{_TIED if found.is_tied(entry) else ' '}{_name(entry.row):20}{figures} {_bar(entry.time / longest)} {times}"
+    figures = f"{entry.time:8,.0f} {_added(entry.row):>16}"
+    tie = _TIED if found.is_tied(entry) else " "
+    text = f"{tie}{_name(entry.row):20}{figures} {_bar(entry.time / longest)} {times}"
     return Styled(text[:_COLUMNS])
 
 
 def _ranking(found: Ranking, most: int) -> _Lines:
     yield Styled("")
     yield from _wrapped(found.title, "bold", most=1)
-    yield Styled(f" {'path':15}{found.unit + ' a call':>13} {'over driver':>14}"[:_COLUMNS], "dim")
+    yield Styled(f" {'path':15}{found.unit + ' a call':>13} {'over driver':>16}"[:_COLUMNS], "dim")
     shown, rest = found.ranked[:most], found.ranked[most:]
     for entry in shown:
         yield _entry(found, entry, shown[-1].time)
