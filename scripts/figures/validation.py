@@ -171,7 +171,7 @@ def _profile() -> Table:
     texts = {
         "gpu_busy": "the GPU's busy share, by `profile`",
         "gpu_busy_by_torch_profiler": "the same by torch.profiler, under its own tracing",
-        "gpu_time_by_torch_profiler_over_untraced_time": "torch.profiler's GPU time over the loop's untraced time",
+        "gpu_time_by_torch_profiler_over_untraced_time": "its GPU time over the untraced loop's time",
         "most_saving_predicted": "the most that a graph would save, by `profile`",
         "saving_measured": "what a real graph saved",
     }

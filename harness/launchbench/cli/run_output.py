@@ -24,14 +24,18 @@ _RUNS_TRIED = 5
 """The run before may be of other cases, or of another metric."""
 
 
-def _last_run(run: Run, store: Store, config_file: Path | None) -> LastRun | None:
+def _last_run(run: Run, store: Store, config_file: Path | None, *, narrowed: bool) -> LastRun | None:
     with suppress(CommandError, OSError):  # Nothing that is wrong with the history may hide this run.
         settings = config.load(config_file)
         for track in history.load(store, settings).tracks:
             earlier = [each for each in track.runs if each.id < run.id and not each.excluded]
             for info in earlier[::-1][:_RUNS_TRIED] if track.track == Track.of(run.environment) else ():
                 habits = models.habits(models.of_baseline(store, track, settings))
-                report = compare.compare(run_file.read(info.file, samples=False), run, settings, habits)
+                before = run_file.read(info.file, samples=False)
+                if narrowed:  # The paths that are not shown have not gone missing.
+                    shown = {row.path for row in run.results}
+                    before = replace(before, results=[row for row in before.results if row.path in shown])
+                report = compare.compare(before, run, settings, habits)
                 if any(each.gated for each in report.comparisons):
                     return LastRun(info.date, report)
     return None
@@ -42,7 +46,15 @@ def _table_fits(run: Run) -> bool:
     return len(text.getvalue().splitlines()) <= first_screen.LINES
 
 
-def print_run(run: Run, store: Store, config_file: Path | None, *, as_json: bool, everything: bool) -> None:
+def print_run(
+    run: Run,
+    store: Store,
+    config_file: Path | None,
+    *,
+    as_json: bool,
+    everything: bool,
+    narrowed: bool = False,
+) -> None:
     if as_json:
         print_json(run_file.summary(run))
     elif run.source:
@@ -53,7 +65,7 @@ def print_run(run: Run, store: Store, config_file: Path | None, *, as_json: bool
     elif everything or (run.settings and run.settings.filters and _table_fits(run)):
         run_table.print_run(run, out)
     else:
-        first_screen.print_run(run, _last_run(run, store, config_file), out)
+        first_screen.print_run(run, _last_run(run, store, config_file, narrowed=narrowed), out)
 
 
 def save_chart(run: Run, file: Path, *, everything: bool) -> None:

@@ -140,3 +140,11 @@ def test_neighbours_whose_intervals_overlap_are_marked_as_tied(add):
 def test_the_widest_figures_of_a_gpu_are_not_cut(add):
     add([row("py-jax", 117_316, 23_001)])
     assert line_of(launchbench("show"), "py-jax").endswith("times the fastest")
+
+
+def test_the_paths_that_show_leaves_out_are_not_called_lost(add):
+    for _ in range(2):
+        add([row("py-culite", 200), row("py-cupy", 900)])
+    assert "no longer measured" not in launchbench("show", "--paths", "py-culite")
+    add([row("py-culite", 200)])
+    assert "1 no longer measured" in launchbench("show")

@@ -63,4 +63,11 @@ def command(
         )
     if chart:
         save_chart(run, chart, everything=everything)
-    print_run(run, Store(store), config_file, as_json=as_json, everything=everything or bool(patterns))
+    print_run(
+        run,
+        Store(store),
+        config_file,
+        as_json=as_json,
+        everything=everything or bool(patterns),
+        narrowed=bool(paths),
+    )
