@@ -58,6 +58,8 @@ def _trace(loop: Loop, tally: counting.Tally, baseline: same_calls.SameCalls) ->
     begun = time.monotonic()
     loop([None])
     executions = _EXECUTIONS if time.monotonic() - begun < 0.01 else 2
+    # A library may work in another way for its first few calls, as a replayed kernel does.
+    loop([None] * executions)
     baseline.drain()
     with sampler.no_collection():
         tally()

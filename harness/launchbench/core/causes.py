@@ -54,7 +54,9 @@ def _of_function(each: FunctionChange) -> str:
         how = f"{each.before:,.0f} -> {each.after:,.0f}"
         how += f", {_times(before)} -> {_times(after)} calls" if before != after else ""
     name = strings.shorten(each.name, _LONGEST_NAME)
-    return f"{each.after - each.before:+,.0f} {each.unit} in {name} ({each.where}): {how}"
+    # The profiler lengthens a Python function, so the figure must not pass for the slowdown itself.
+    profiled = ", under cProfile" if each.unit == "ns" else ""
+    return f"{each.after - each.before:+,.0f} {each.unit} in {name} ({each.where}): {how}{profiled}"
 
 
 def _lines(row: RowChange, most: int) -> Iterator[str]:

@@ -54,6 +54,11 @@ def test_each_statement_gets_its_calls_and_an_overhead_only_where_that_is_fair(t
     assert plain["calls"] == {}
 
 
+def test_the_calls_are_those_of_a_statement_that_has_warmed_up(time):
+    (found,) = time("-s", SETUP, "-s", "replayed = kernel.replayed()", "replayed[1, 1, stream](1, x, 16)")
+    assert (found["calls"]["cuGraphLaunch"], found["calls"].get("cuLaunchKernel")) == (1, None)
+
+
 def test_a_gpu_that_falls_behind_gives_no_overhead(time, null_driver):
     slow = """
 import ctypes, time

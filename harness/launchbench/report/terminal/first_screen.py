@@ -214,8 +214,13 @@ def _lines(run: Run, rankings: Sequence[Ranking], last: LastRun | None, most: in
     if noise := run.environment.noise:
         more = f" (1 of {len(noise)} warnings)" if noise[1:] else ""
         yield from _wrapped(f"Noise{more}: {noise[0].partition(':')[0]}.", "dim", most=1)
-    if last and any(each.fails for each in last.report.comparisons):
-        yield Styled("Next: `launchbench check` judges this run by all earlier ones.", "bold")
+    judged = [each for each in last.report.comparisons if each.gated] if last else []
+    if any(each.fails for each in judged) or 2 * sum(each.verdict == "inconclusive" for each in judged) > len(
+        judged
+    ):
+        yield Styled(
+            "Next: `launchbench check` judges this run by all earlier ones, and resolves more.", "bold"
+        )
     else:
         yield Styled(f"Next: `launchbench show {strings.label(run.id[:30])} --all` prints every row.", "bold")
 
