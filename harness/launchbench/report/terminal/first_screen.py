@@ -218,9 +218,7 @@ def _lines(run: Run, rankings: Sequence[Ranking], last: LastRun | None, most: in
     if any(each.fails for each in judged) or 2 * sum(each.verdict == "inconclusive" for each in judged) > len(
         judged
     ):
-        yield Styled(
-            "Next: `launchbench check` judges this run by all earlier ones, and resolves more.", "bold"
-        )
+        yield Styled("Next: `launchbench check` uses all earlier runs, so it can decide more.", "bold")
     else:
         yield Styled(f"Next: `launchbench show {strings.label(run.id[:30])} --all` prints every row.", "bold")
 
