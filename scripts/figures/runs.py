@@ -30,12 +30,8 @@ def _thin() -> Rows:
     return rows_of(*runs("thin-bindings"))
 
 
-def _estimate(value: float, low: float, high: float) -> str:
-    return " ".join(units.number_and_margin(value, (high - low) / 2, "+"))
-
-
 def _added(overhead: Estimate | None) -> str:
-    return _estimate(overhead.value, overhead.low, overhead.high) if overhead else ""
+    return units.with_interval(overhead.value, overhead.low, overhead.high, "+") if overhead else ""
 
 
 def _mark(row: Row) -> str:
@@ -133,7 +129,7 @@ def _cpp_costs() -> Table:
 
 
 def _change(each: Mapping[str, Any]) -> str:
-    text = _estimate(each["delta_ns"], each["delta_low"], each["delta_high"])
+    text = units.with_interval(each["delta_ns"], each["delta_low"], each["delta_high"], "+")
     return f"**{text}**" if each["verdict"] in ("slower", "faster") else text
 
 

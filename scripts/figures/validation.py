@@ -150,16 +150,13 @@ def _stalls() -> Table:
 
 
 def _time() -> Table:
-    def added(each: Any) -> str:
-        return " ".join(units.number_and_margin(each["value"], (each["high"] - each["low"]) / 2, "+"))
-
     return [
         ["path", "`time`: whole call", "suite: whole call", "`time`: overhead", "suite: overhead"],
         *(
             [
                 f"`{path}`",
                 *(units.number(each[tool]["median"]) for tool in ("time", "suite")),
-                *(added(each[tool]["overhead"]) for tool in ("time", "suite")),
+                *(units.with_interval(**each[tool]["overhead"], sign="+") for tool in ("time", "suite")),
             ]
             for path, each in output("time/agreement.json")["paths"].items()
         ),

@@ -103,6 +103,11 @@ def number_and_margin(value: float, margin: float, sign: str = "", most_decimals
     return _written(value, decimals, sign), "±" + _written(max(margin, 10**-decimals), decimals)
 
 
+def with_interval(value: float, low: float, high: float, sign: str = "") -> str:
+    """Return such as "+155 ±24"."""
+    return " ".join(number_and_margin(value, (high - low) / 2, sign))
+
+
 def share(fraction: float, sign: str = "", decimals: int = 1) -> str:
     return _written(fraction * 100, decimals, sign) + "%"
 

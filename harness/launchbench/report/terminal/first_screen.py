@@ -61,11 +61,8 @@ def _name(row: Row) -> str:
 
 
 def _added(row: Row) -> str:
-    if row.overhead is None:
-        return ""
-    return " ".join(
-        units.number_and_margin(row.overhead.value, (row.overhead.high - row.overhead.low) / 2, "+")
-    )
+    added = row.overhead
+    return units.with_interval(added.value, added.low, added.high, "+") if added else ""
 
 
 def _entry(found: Ranking, entry: Entry, longest: float) -> Styled:
@@ -215,9 +212,8 @@ def _lines(run: Run, rankings: Sequence[Ranking], last: LastRun | None, most: in
         more = f" (1 of {len(noise)} warnings)" if noise[1:] else ""
         yield from _wrapped(f"Noise{more}: {noise[0].partition(':')[0]}.", "dim", most=1)
     judged = [each for each in last.report.comparisons if each.gated] if last else []
-    if any(each.fails for each in judged) or 2 * sum(each.verdict == "inconclusive" for each in judged) > len(
-        judged
-    ):
+    unclear = sum(each.verdict == "inconclusive" for each in judged)
+    if any(each.fails for each in judged) or 2 * unclear > len(judged):
         yield Styled("Next: `launchbench check` uses all earlier runs, so it can decide more.", "bold")
     else:
         yield Styled(f"Next: `launchbench show {strings.label(run.id[:30])} --all` prints every row.", "bold")

@@ -9,7 +9,7 @@ from launchbench.report.terminal.printer import Column, Printer
 
 
 def _nanoseconds(estimate: Estimate, sign: str = "") -> str:
-    return " ".join(units.number_and_margin(estimate.value, (estimate.high - estimate.low) / 2, sign)) + " ns"
+    return units.with_interval(estimate.value, estimate.low, estimate.high, sign) + " ns"
 
 
 def print_timings(timings: Timings, out: Printer) -> None:
