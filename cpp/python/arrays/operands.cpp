@@ -13,7 +13,7 @@ namespace {
 StridedView checked_view(py::handle object, const char* role, bool written) {
   try {
     StridedView view = view_of(object);
-    if (Py_TYPE(object.ptr()) == Native<StridedView>::type) view.flaw = nullptr;
+    if (view.unchecked) view.flaw = nullptr;
     if (const auto refusal = refusal_of(view)) refusal->raise(role);
     if (written && view.readonly) refuse_read_only(role);
     return view;
@@ -58,7 +58,7 @@ GpuOperand::GpuOperand(py::handle object, const char* role, bool written) : role
   if (!is_device_accessible(view.device))
     Refusal{"an array in CPU memory", "Pass a buffer or a GPU array"}.raise(role);
   buffer_ = &lent_.emplace(to_buffer(view));
-  if (Py_TYPE(object.ptr()) != Native<StridedView>::type && !view.type.is_bytes()) type_ = view.type;
+  if (!view.unchecked && !view.type.is_bytes()) type_ = view.type;
 }
 
 void GpuOperand::require(Element wanted, const std::string& what) const {

@@ -21,7 +21,7 @@ class GpuOperand {
 
   /// Refuses an array unless its elements will do for `wanted`, which `what` describes as in "float32".
   void require(Element wanted, const std::string& what) const;
-  /// Empty for a buffer, a StridedView or an array of bytes, which may hold anything.
+  /// Empty for a buffer, an unchecked view or an array of bytes, which may hold anything.
   [[nodiscard]] const std::optional<ElementType>& type() const { return type_; }
 
  private:

@@ -37,6 +37,7 @@ py::tuple as_tuple(const std::vector<std::int64_t>& values) { return {py::cast(v
 StridedView make_view(const py::object& array, const std::optional<Stream>& stream) {
   try {
     StridedView view = view_of(array);
+    view.unchecked = true;
     if (stream && is_device_accessible(view.device)) {
       hand_on(view, stream->get(), stream->view().context);
       view.stream = stream;

@@ -19,6 +19,8 @@ struct StridedView {
   ElementType type;
   DLDevice device{kDLCPU, 0};
   bool readonly = false;
+  /// Set by `StridedView(array)`, whose caller vouches for the type and the layout.
+  bool unchecked = false;
   /// Why its bytes are not its values, as in "big-endian"; null where they are.
   const char* flaw = nullptr;
   /// The stream whose work a consumer of the view must wait for.

@@ -121,11 +121,8 @@ struct Placement {
                                                                 : "an array on another kind of device");
     }
     store_address(view.address, "an array");
-    if (Py_TYPE(object) == Native<StridedView>::type) {
-      owners->push_back(keep(object));
-    } else {
-      check_array(view);
-    }
+    if (!view.unchecked) check_array(view);
+    if (Py_TYPE(object) == Native<StridedView>::type) owners->push_back(keep(object));
     return view.owner_in_call();
   }
 

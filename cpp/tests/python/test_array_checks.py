@@ -138,6 +138,17 @@ def test_a_refusal_names_both_types_and_the_way_out(taking, zeros):
     taking["const float*"](culite.StridedView(wrong).address)
 
 
+def test_a_buffer_that_was_given_a_type_is_checked_like_any_array(device, taking):
+    buffer = device.allocate(16)
+    doubles, floats = buffer.view("float64"), device.allocate(16).view("float32")
+    with pytest.raises(culite.ArgumentError, match="argument 1 is a float64 array"):
+        taking["const float*"](doubles)
+    with pytest.raises(culite.ArgumentError, match="float64"):
+        culite.Graph(device).add_copy(floats, doubles)
+    for fitting in (floats, buffer, culite.StridedView(doubles)):
+        assert taking["const float*"](fitting) is None
+
+
 @pytest.mark.parametrize("part", [lambda m: m[:, 0], lambda m: m.T, lambda m: m[:, :2]], ids=range(3))
 def test_an_array_must_be_row_major_with_no_gaps(device, taking, zeros, part):
     gapped = zeros((4, 4), "float32", part)
