@@ -24,6 +24,8 @@ YARDSTICK_VERSION = 1
 """Times of yardsticks can be compared only within one version."""
 OWN_DIR = "LAUNCHBENCH_OWN_DIR"
 """Repeats `Job.own_dir` for __main__.py, which must know it before it imports anything."""
+BYTECODE_DIR = "LAUNCHBENCH_BYTECODE_DIR"
+"""Where __main__.py keeps the bytecode of libraries that were installed without."""
 
 Status = Literal["ok", "skipped", "error"]
 

@@ -20,7 +20,7 @@ ROUNDS = {False: (5, 400), True: (3, 30)}
 """The least and the most in a process, by whether the run is quick."""
 _LEAST_USED = 0.3
 _DRIVERS_SHARES = 8
-_HEADLINE_SHARE = {False: 1 / 10, True: 2 / 3}
+_HEADLINE_SHARE = {False: 1 / 10, True: 1 / 2}
 """The least of the budget that the ranked cases get, by whether the run is quick."""
 _LONGEST_HEADLINE = 0.5
 """Seconds for one case in one process."""

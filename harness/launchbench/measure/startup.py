@@ -3,6 +3,7 @@
 import random
 import tempfile
 from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -16,7 +17,8 @@ from launchbench_worker.catalogue import Case
 from launchbench_worker.differences import Difference, Kind
 from launchbench_worker.protocol import CONTROL, DRIVER, NATIVE_LOOP, Failed, ReasonCode, Started
 
-_MODES: tuple[Literal["cold", "cached"], ...] = ("cold", "cached")
+_Mode = Literal["cold", "cached"]
+_MODES: tuple[_Mode, ...] = ("cold", "cached")
 
 Steps = Mapping[str, int]
 
@@ -65,28 +67,42 @@ class Starter:
     architecture: str
     layout: int = 0
 
-    def _start(self, path: str, cases: list[str]) -> _Start | Failed:
+    def _launch(self, path: str, folder: str, mode: _Mode) -> AbstractContextManager[worker.Worker]:
         kind = self.selection.suite.bindings.get(path)
         variable = self.selection.suite.paths[path].cache_variable
+        job = self.pool.job(Task(path, [], self.layout))
+        return worker.start(
+            replace(job, scratch_dir=folder, startup=mode, architecture=self.architecture),
+            timeout=self.pool.timeout,
+            python=self.pool.build.python_for(path),
+            imports=kind.imports if kind else (),
+            # The driver keeps what NVRTC compiles, too.
+            variables={name: f"{folder}/{name}" for name in ("CUDA_CACHE_PATH", variable) if name},
+        )
+
+    def _warm_up(self, plan: Mapping[str, list[str]]) -> None:
+        """Start each Python path once and untimed, so that none is timed compiling its modules."""
+        pool, timed = self.pool, {(each.case, each.path) for each in self.pool.found.samples}
+        new = [
+            path
+            for path, cases in plan.items()
+            if path in self.selection.suite.bindings and (cases[0], path) not in timed
+        ]
+        for first in range(0, len(new), pool.size):
+            with ExitStack() as stack:
+                wave = [
+                    stack.enter_context(self._launch(path, tempfile.mkdtemp(dir=pool.scratch), "cold"))
+                    for path in new[first : first + pool.size]
+                ]
+                for process in wave:
+                    process.next_event()
+
+    def _start(self, path: str, cases: list[str]) -> _Start | Failed:
         found: list[Steps] = []
         with tempfile.TemporaryDirectory(dir=self.pool.scratch) as folder:
-            # The driver keeps what NVRTC compiles, too.
-            caches = {name: f"{folder}/{name}" for name in ("CUDA_CACHE_PATH", variable) if name}
             twice = any(self.selection.suite.cases[name].cached for name in cases)
             for mode in _MODES if twice else _MODES[:1]:
-                job = replace(
-                    self.pool.job(Task(path, [], self.layout)),
-                    scratch_dir=folder,
-                    startup=mode,
-                    architecture=self.architecture,
-                )
-                with worker.start(
-                    job,
-                    timeout=self.pool.timeout,
-                    python=self.pool.build.python_for(path),
-                    imports=kind.imports if kind else (),
-                    variables=caches,
-                ) as process:
+                with self._launch(path, folder, mode) as process:
                     event = process.next_event()
                 if isinstance(event, Failed):
                     return event
@@ -129,6 +145,7 @@ class Starter:
             }
             if not plan:
                 return
+            self._warm_up(plan)
             all_cases = [case for cases in plan.values() for case in cases]
             jobs = {**plan, DRIVER: all_cases, CONTROL: all_cases}
             starts = {}

@@ -13,7 +13,9 @@ from pathlib import Path
 import launchbench_worker
 from launchbench.core.cases import NATIVE_DIR
 from launchbench.support import processes
+from launchbench.support.files import cache_folder
 from launchbench_worker.protocol import (
+    BYTECODE_DIR,
     OWN_DIR,
     Command,
     Event,
@@ -117,6 +119,8 @@ def start(
         OWN_DIR: job.own_dir or "",
         **(variables or {}),
     }
+    with suppress(RuntimeError):  # A container's user may have no home.
+        variables = {BYTECODE_DIR: str(cache_folder("bytecode")), **variables}
     with (
         log.open("wb") as errors,
         processes.started(command, errors, piped=True, variables=variables) as child,

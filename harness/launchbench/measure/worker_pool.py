@@ -38,7 +38,8 @@ _MOST_WORKERS = 80
 _BYTES_A_WORKER = 1 << 30
 """Of the host's memory and of the GPU's. A context takes about half as much."""
 # No case does arithmetic on the host, and these pools' threads would spin while the others start.
-_NO_POOLS = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+# The last is a pool of compiling processes, which could not be paused.
+_NO_POOLS = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "TORCHINDUCTOR_COMPILE_THREADS"), "1")
 
 Key = tuple[str, str]
 """A case and a worker's path."""

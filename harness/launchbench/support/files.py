@@ -40,6 +40,10 @@ def write_atomically(file: Path, data: bytes) -> None:
             os.close(folder)
 
 
+def cache_folder(name: str) -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "launchbench", name).absolute()
+
+
 def is_own(place: Path) -> bool:
     """Whether the name is free, or that of this user's own file or folder. A link is neither."""
     try:

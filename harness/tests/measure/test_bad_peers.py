@@ -109,3 +109,32 @@ def test_an_interrupt_leaves_no_file_and_no_orphan(cli, peer, tmp_path, number, 
     assert eventually(lambda: not is_running(worker))
     assert list(cli.store.iterdir()) == []
     assert number == signal.SIGKILL or not list(tmp_path.glob("launchbench-*"))
+
+
+def test_a_library_without_bytecode_is_compiled_once_and_its_folder_left_alone(cli, tmp_path):
+    (packages := tmp_path / "site-packages").mkdir()
+    # Python warns of this whenever it compiles the file, and not when it reads the bytecode.
+    (packages / "bare.py").write_text("VALUE = 1 is 1")
+    (plugin := tmp_path / "plugin.py").write_text(
+        f"""
+import sys, warnings
+if "launchbench_worker.main" in sys.modules:
+    with warnings.catch_warnings(record=True) as seen, open({str(tmp_path / "log")!r}, "a") as log:
+        warnings.simplefilter("always")
+        import bare
+        log.write(str(len(seen)))
+from launchbench_worker.api import Binding
+class Mine(Binding):
+    name = "mine"
+    module = "bare"
+"""
+    )
+    cli.variables |= {
+        "PYTHONPATH": str(packages),
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "XDG_CACHE_HOME": str(tmp_path),
+    }
+    options = ("--filter", "ctx_get_device", "--paths", "driver", "--workers", 1, "--plugin", plugin)
+    cli("run", "--quick", "--driver", "null", *options)
+    assert (tmp_path / "log").read_text() == "10000"
+    assert [file.name for file in packages.iterdir()] == ["bare.py"]

@@ -1,8 +1,7 @@
 """torch's three routes to a kernel: a built-in operator, a custom one, and a compiled function."""
 
-import os
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 from launchbench_worker.array_libraries import import_array_library
 from launchbench_worker.baseline import Baseline, Unsupported
@@ -18,7 +17,7 @@ class _Torch(Binding):
     distribution = "torch"
     needs_runtime = True
     chart_colour = ("#736491", "#7332a0")
-    later_imports = ("torch",)
+    later_imports: ClassVar[tuple[str, ...]] = ("torch",)
 
     def __init__(self, baseline: Baseline) -> None:
         super().__init__(baseline)
@@ -48,6 +47,7 @@ class PyTorchOp(_Torch):
     path_summary = "a `torch.library.custom_op`, whose body launches the case's kernel through culite"
     order = 110
     chart_marker = "s"
+    later_imports = ("torch", "torch._dynamo")
 
     def __init__(self, baseline: Baseline) -> None:
         # It adds least to a launch, so that the row is torch's cost.
@@ -91,12 +91,11 @@ class PyTorchCompile(_Torch):
     )
     order = 120
     chart_marker = "^"
+    later_imports = ("torch", "torch._inductor.compile_fx")
     own_kernels = True
     lacks = _ONLY_SAXPY
 
     def __init__(self, baseline: Baseline) -> None:
-        # Or each worker would start a pool of compiling processes, which the harness cannot pause.
-        os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")
         super().__init__(baseline)
         self._compiled = self.torch.compile(_saxpy)
 

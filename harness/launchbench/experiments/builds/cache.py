@@ -17,7 +17,7 @@ from launchbench.experiments.builds.toolchain import Interpreter, Toolchain
 from launchbench.measure.build import INSTALLED, Build, Origin
 from launchbench.support import locks
 from launchbench.support.errors import InputError
-from launchbench.support.files import is_own
+from launchbench.support.files import cache_folder, is_own
 from launchbench.support.progress import Message, Notify
 
 VARIABLE = "LAUNCHBENCH_BUILD_CACHE"
@@ -29,8 +29,7 @@ _TOOL_VARIABLES = ("CC", "CXX", "CFLAGS", "CPPFLAGS", "CXXFLAGS", "LDFLAGS", "CM
 
 
 def root() -> Path:
-    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(os.environ.get(VARIABLE) or caches / "launchbench/builds").absolute()
+    return Path(os.environ.get(VARIABLE) or cache_folder("builds")).absolute()
 
 
 @contextmanager
