@@ -77,7 +77,8 @@ def comparison(runs: Sequence[Run], settings: Config, *, unlike: bool) -> Single
         raise InputError("compare takes --run twice: the first run, then the second")
     before, after = runs
     report = compare.compare(before, after, settings, unlike=unlike)
-    if (chart := ratios.chart(report.comparisons, pairs.notes_of(before, after))) is None:
+    rows = [each.as_measured() for each in report.comparisons]
+    if (chart := ratios.chart(rows, pairs.notes_of(before, after))) is None:
         raise InputError(f"the runs {before.id} and {after.id} have no series with a ratio in common")
     sides = [
         f"{side}: {run_text.provenance(run)}, {Track.of(run.environment)}"

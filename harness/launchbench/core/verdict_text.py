@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import asdict
 
-from launchbench.core.units import RECIPROCAL, number, share
+from launchbench.core.units import number, share
 from launchbench.core.verdicts import BudgetResult, Comparison, Mean, Missing, Onset, Report, Step
 from launchbench.support import git
 
@@ -14,19 +14,13 @@ def name(series: Comparison | Missing | BudgetResult | Step) -> str:
 
 
 def levels(each: Comparison | Step) -> str:
-    values, unit = [value for value in (each.before, each.after) if value is not None], each.unit
-    if unit.startswith(RECIPROCAL) and all(values):
-        values, unit = [round(1 / value, 15) for value in values], unit.removeprefix(RECIPROCAL)
-    return f"{' -> '.join(map(number, values))} {unit}"
+    each = each.as_measured()
+    values = (value for value in (each.before, each.after) if value is not None)
+    return f"{' -> '.join(map(number, values))} {each.unit}"
 
 
 def _size(delta: float, each: Comparison | Step, margin: float | None = None) -> str:
     """An overhead may be zero, so its change is an amount and then a share. Any other is a share."""
-    if each.unit.startswith(RECIPROCAL) and each.relative is not None and each.relative > -1:
-        factor = 1 / (1 + each.relative)
-        return share(factor - 1, "+") + (
-            "" if margin is None else f" ±{share(margin / (each.before or 1) * factor**2)}"
-        )
     if each.paired or each.relative is None:
         amount = number(delta, "+") + ("" if margin is None else f" ±{number(margin)}")
         return amount if each.relative is None else f"{amount}, {share(each.relative, '+')}"
@@ -34,12 +28,14 @@ def _size(delta: float, each: Comparison | Step, margin: float | None = None) ->
 
 
 def change(each: Comparison | Step) -> str:
+    each = each.as_measured()
     delta = each.delta if isinstance(each, Step) else each.delta_ns
     return "" if delta is None else _size(delta, each)
 
 
 def effect(each: Comparison) -> str:
     """The change, with its margin if it has one."""
+    each = each.as_measured()
     if each.delta_ns is None:
         return ""
     return _size(each.delta_ns, each, None if each.delta_high is None else each.delta_high - each.delta_ns)

@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import Any, Literal, Self
 
 from launchbench.core.series_keys import Cause, Track
+from launchbench.core.units import RECIPROCAL
 
 Verdict = Literal["slower", "faster", "same", "inconclusive"]
 """`slower` means worse, whatever the unit."""
@@ -110,7 +111,15 @@ class Step(OfSeries):
     """`delta` as a share of `before`. It is worked out, not given."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "relative", relative(self.delta, self.before, paired=self.paired))
+        object.__setattr__(self, "relative", relative(self.delta, self.before, self.paired))
+
+    def as_measured(self) -> Self:
+        """As for a Comparison."""
+        if not self.unit.startswith(RECIPROCAL):
+            return self
+        before, after = (_reciprocal(each) or 0 for each in (self.before, self.after))
+        unit = self.unit.removeprefix(RECIPROCAL)
+        return replace(self, unit=unit, before=before, after=after, delta=after - before)
 
 
 @dataclass(frozen=True)
@@ -158,7 +167,22 @@ class Comparison(OfSeries):
     """Whether `before` is of a track that this one replaces."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "relative", relative(self.delta_ns, self.before, paired=self.paired))
+        margin = None if self.delta_high is None else self.delta_high - (self.delta_ns or 0)
+        doubt = 0 if self.verdict in ("slower", "faster") else margin or 0
+        object.__setattr__(self, "relative", relative(self.delta_ns, self.before, self.paired, doubt))
+
+    def as_measured(self) -> Self:
+        """Undo the reciprocal by which the gate judges a unit of which more is better."""
+        if not self.unit.startswith(RECIPROCAL):
+            return self
+        before, after = _reciprocal(self.before), _reciprocal(self.after)
+        each = replace(self, unit=self.unit.removeprefix(RECIPROCAL), before=before, after=after)
+        if before is None or after is None or self.delta_ns is None:
+            return replace(each, delta_ns=None, delta_low=None, delta_high=None)
+        margin = None if self.delta_high is None else (self.delta_high - self.delta_ns) * after**2
+        low, high = (None, None) if margin is None else (after - before - margin, after - before + margin)
+        threshold = self.threshold and self.threshold * before**2
+        return replace(each, delta_ns=after - before, delta_low=low, delta_high=high, threshold=threshold)
 
     def because(self, reason: Reason | None, **words: str) -> Self:
         """`words` fill the gaps in the reason's sentence."""
@@ -305,9 +329,14 @@ def ratio(base: float, delta: float) -> float | None:
     return None if delta else 1
 
 
-def relative(delta: float | None, before: float | None, *, paired: bool) -> float | None:
-    """An overhead under 1 cannot be told from none, so no share of it means anything."""
-    if delta is None or before is None or before <= 0 or (paired and before < 1):
+def _reciprocal(value: float | None) -> float | None:
+    """Rounded, since the gate has a tiny number stand for zero."""
+    return round(1 / value, 15) if value else None
+
+
+def relative(delta: float | None, before: float | None, paired: bool, doubt: float = 0) -> float | None:
+    """No share of an overhead means anything if that is under 1 or within its `doubt`, or turns negative."""
+    if delta is None or before is None or before <= 0 or (paired and before < max(1, doubt, -delta)):
         return None
     return delta / before if math.isfinite(delta / before) else None
 

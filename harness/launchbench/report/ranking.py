@@ -1,7 +1,9 @@
 """The paths in the order of their speed, on the two cases that tell most."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+from launchbench.core import units
 from launchbench.core.runs import Estimate, Row
 from launchbench.report import labels
 from launchbench.report.charts.snapshot import NewestRow, Snapshot
@@ -20,6 +22,11 @@ class Entry:
     """Of the whole call: the driver's, plus what the path adds to that in its own processes."""
 
 
+def _overlap(faster: Entry, slower: Entry) -> bool:
+    first, second = faster.row.overhead, slower.row.overhead
+    return bool(first and second and second.low <= first.high)
+
+
 @dataclass(frozen=True)
 class Ranking:
     case: str
@@ -34,7 +41,7 @@ class Ranking:
 
     @property
     def title(self) -> str:
-        return HEADLINE.get(self.case) or labels.group_and_name(self.case)[1]
+        return HEADLINE.get(self.case) or f"The case {labels.group_and_name(self.case)[1]}"
 
     @property
     def rows(self) -> list[Row]:
@@ -46,8 +53,7 @@ class Ranking:
     def is_tied(self, entry: Entry) -> bool:
         """Whether its interval overlaps that of the path before it, so that their order may be chance."""
         at = self.ranked.index(entry)
-        own, faster = entry.row.overhead, self.ranked[at - 1].row.overhead if at else None
-        return bool(own and faster and own.low <= faster.high)
+        return at > 0 and _overlap(self.ranked[at - 1], entry)
 
 
 def _noise(one: NewestRow, overhead: Estimate) -> float:
@@ -96,3 +102,26 @@ def of(newest: Snapshot) -> list[Ranking]:
     every = [ranking for key in keys if (ranking := _of_case(key[0], newest.cases[key]))]
     telling = [each for each in every if any(row.path not in BASELINES for row in each.rows)] or every
     return [each for each in telling if each.unit == telling[0].unit][: len(HEADLINE)]
+
+
+def _verdict(found: Ranking) -> Iterator[str]:
+    def told(entry: Entry) -> str:
+        times = units.number(found.times_the_fastest(entry))
+        return f"{labels.path(entry.row.path)} ({times} times the fastest)"
+
+    first, last = found.ranked[0], found.ranked[-1]
+    yield f"{labels.path(first.row.path)} is fastest, at {units.quantity(first.time, found.unit)}."
+    if found.as_driver:
+        names = ", ".join(labels.path(row.path) for row in found.as_driver)
+        yield f"As fast as the driver, within the noise: {names}."
+    python = [each for each in found.ranked if each.row.path.startswith("py-")]
+    if python[1:] and not any(row.path.startswith("py-") for row in found.as_driver + found.too_noisy):
+        tie = f", tied with {labels.path(python[1].row.path)}" if _overlap(python[0], python[1]) else ""
+        yield f"From Python, the fastest is {told(python[0])}{tie}."
+    if last is not first:
+        yield f"The slowest is {told(last)}."
+
+
+def in_words(newest: Snapshot) -> dict[str, str]:
+    """Return what each ranking comes to, by its title."""
+    return {each.title.partition(":")[0]: " ".join(_verdict(each)) for each in of(newest) if each.ranked}

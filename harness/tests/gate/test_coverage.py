@@ -230,6 +230,16 @@ def test_a_rate_that_halves_is_slower(nights, unit):
     assert nights.verdict("compare", history_in(unit, [100]), history_in(unit, [10]), code=1) == "slower"
 
 
+def test_the_dashboard_shows_a_rate_in_its_own_unit(nights):
+    nights("import", history_in("GFLOPS", [100] * 8 + [50] * 3))
+    nights("report", "--out", "site", "--pairs", "9")
+    assert (
+        "from <b>100 GFLOPS</b> to <b>50.0 GFLOPS</b> (\N{MINUS SIGN}50.0%)"
+        in Path("site/index.html").read_text()
+    )
+    assert [page.name for page in Path("site").rglob("*.html") if "inverse GFLOPS" in page.read_text()] == []
+
+
 @pytest.mark.parametrize(
     ("unit", "better"),
     [

@@ -85,7 +85,7 @@ def test_two_programs_with_one_name_keep_a_series_each(imports, programs, unname
         imports("import", cpu, imports.gbench(night + 0.01, {"BM_copy": 200 if night > 7 else 100}, **second))
     (slower, verdict), same = verdicts(imports.json("check", code=1)).items()
     assert (slower[:11], slower[-3:], verdict, same) == ("BM_copy in ", "gpu", "slower", ("BM_copy", "same"))
-    assert "1 series regressed" in imports("report", "--out", "site")
+    assert "1 benchmark regressed" in imports("report", "--out", "site")
 
 
 def test_a_program_that_is_renamed_keeps_its_series(imports):
@@ -127,7 +127,7 @@ def test_a_history_of_the_first_naming_goes_on_under_the_new_names(imports):
     found = imports.json("check", code=1)
     levels = sorted((round(c["before"], -2), round(c["after"], -2)) for c in found["comparisons"])
     assert (levels, found["missing"]) == ([(100, 300)] * 3 + [(900, 900)] * 2, [])
-    assert "3 series regressed" in imports("report", "--out", "site")
+    assert "3 benchmarks regressed" in imports("report", "--out", "site")
 
 
 def test_a_first_name_that_two_new_ones_match_is_missing(imports):

@@ -32,7 +32,7 @@ def listed(page):
 
 def test_a_regression_leads_to_its_commit(visit, site, make):
     page = visit(site)
-    assert page.inner_text("h1") == "2 series regressed"
+    assert page.inner_text("h1") == "2 benchmarks regressed"
     card = page.locator(".regression")
     assert card.locator("tbody a").all_inner_texts() == [make.EMPTY, make.MANY]
     assert "driver version 570.1 → 580.2" in card.inner_text()

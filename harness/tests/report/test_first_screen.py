@@ -1,6 +1,8 @@
 """What `run` and `show` print and draw by default."""
 
+import re
 import struct
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
@@ -8,6 +10,7 @@ from xml.etree import ElementTree
 import pytest
 from commands import Commands
 
+from launchbench.cli import console
 from launchbench.core.runs import Control, Estimate, Row
 from launchbench.core.store import Store
 from launchbench.measure.selection import built_in
@@ -24,12 +27,13 @@ def add(small_run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (store := Store(Path("store"))).check_writable()
 
-    def store_run(rows, driver=3000):
+    def store_run(rows, driver=3000, **environment):
         cases = dict.fromkeys(row.case for row in rows)
         drivers = [Row(case, "driver", "ok", median=driver, values=[driver] * 5) for case in cases]
         controls = [Control(case, Estimate(0, -20, 20), 20) for case in cases]
         day = len(store.files()) + 1
         names = {"id": f"202601{day:02d}-000000-000aaaaaa", "date": f"2026-01-{day:02d}T00:00:00+00:00"}
+        names["environment"] = replace(small_run.environment, **environment)
         store.add(replace(small_run, **names, results=drivers + rows, controls=controls, samples=[]))
 
     return store_run
@@ -148,3 +152,37 @@ def test_the_paths_that_show_leaves_out_are_not_called_lost(add):
     assert "no longer measured" not in launchbench("show", "--paths", "py-culite")
     add([row("py-culite", 200)])
     assert "1 no longer measured" in launchbench("show")
+
+
+def test_the_screen_the_check_and_the_dashboard_give_the_same_verdicts(add):
+    """The rise is three runs old, so the last two runs alone would show nothing."""
+    for night in range(11):
+        rise, drift = 400 * (night > 7), night % 3
+        steady = [row("py-cupy", 900 + drift), row("py-ctypes", 300 + 400 * drift, 900)]
+        add([row("py-culite", 200 + rise + drift), *steady])
+    counts = Counter(
+        each["verdict"] for each in launchbench.json("check", code=1)["comparisons"] if each["gated"]
+    )
+    assert counts == {"slower": 1, "same": 1, "inconclusive": 1}
+    screen = launchbench("show")
+    assert line_of(screen, "Against") == "Against 10 earlier runs: 1 slower, 1 inconclusive, 1 same."
+    assert "launch_empty_kernel on py-culite" in line_of(screen, "slower")
+    launchbench("report", "--out", "site", "--pairs", "0")
+    page = " ".join(re.sub("<[^>]*>", " ", Path("site/index.html").read_text()).split())
+    assert "1 slower 0 over budget 0 no longer measured 1 inconclusive 0 faster 1 same" in page
+    assert "driver is fastest, at 3.00 µs." in page
+
+
+def test_a_branch_with_no_history_is_compared_with_its_last_run(add):
+    for added in (200, 600):
+        add([row("py-culite", added)], branch="topic")
+    assert line_of(launchbench("show"), "Since") == "Since the run of 2026-01-01: 1 slower."
+
+
+def test_no_name_is_broken_in_the_table_of_check(add, monkeypatch):
+    monkeypatch.setattr(console.out.console, "_width", 80)
+    for night in range(11):
+        add([row("py-cuda-bindings-v2", 11_200 + 14_000 * (night > 7), 900), row("py-cupy", 9 + night, 900)])
+    table = launchbench("check", code=1)
+    assert {EMPTY, "py-cuda-bindings-v2"} <= set(" ".join(table.splitlines()[:-1]).split())
+    assert max(map(len, table.splitlines()[:-1])) <= 80

@@ -55,7 +55,7 @@ def test_the_front_page_has_the_verdicts_of_check(nightly, make):
             units.percent(1 + each[key] / each["before"]) for key in ("delta_low", "delta_ns", "delta_high")
         )
         assert f"{units.quantity(each['delta_ns'], sign='+')} {ratio} {low} to {high}" in page
-    assert "2 regressed 1 over budget" in page
+    assert "2 slower 1 over budget" in page
     assert "* py-culite: passes one packed buffer." in page
 
 
@@ -65,7 +65,7 @@ def test_the_heading_the_tile_and_the_list_count_the_same_series(make, tmp_path)
     site = make.site(tmp_path, [make.run(night, each) for night, each in enumerate(rows)], "--pairs", 0)
     page = text_of(site / "index.html")
     assert "No regression confirmed, 1 inconclusive" in page
-    assert "0 not measured 1 inconclusive" in page
+    assert "0 no longer measured 1 inconclusive" in page
     assert "Inconclusive, and cannot fail the check (1)" in page
     (history,) = site.glob("pages/history-*")
     assert history.read_text().count('data-status="inconclusive"') == 1
@@ -124,7 +124,7 @@ def test_a_case_that_began_to_fail_is_not_called_fine(make, tmp_path):
     runs = [make.run(night, make.rows("a.b", 10, {"py-ctypes": 200}, night)) for night in range(3)]
     runs.append(make.run(3, [*make.rows("a.b", 10, {}), Row("a.b", "py-ctypes", "error", "it broke")]))
     site = make.site(tmp_path, runs, "--pairs", 0)
-    assert "1 series no longer measured" in text_of(site / "index.html")
+    assert "1 benchmark no longer measured" in text_of(site / "index.html")
     assert "Error on py-ctypes, in 1 case: it broke" in only(site, "overhead-*")
 
 
@@ -140,7 +140,7 @@ def test_the_front_page_stays_small_when_everything_regresses(make, tmp_path):
         tmp_path, [gathered.tracks[0].testbed], gathered.settings, gathered.commits, False, {}, {}
     )
     front.write(site, gathered, front.sections(gathered))
-    assert "60 series regressed" in text_of(tmp_path / "index.html")
+    assert "60 benchmarks regressed" in text_of(tmp_path / "index.html")
     assert "20 more in History" in text_of(tmp_path / "index.html")
     assert (tmp_path / "index.html").stat().st_size < 60_000
 

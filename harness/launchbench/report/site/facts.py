@@ -14,7 +14,7 @@ from launchbench.core.series_keys import Cause, RunInfo, SeriesKey, Track
 from launchbench.core.settings.config import Config
 from launchbench.core.store import Store
 from launchbench.core.verdicts import BudgetResult, Comparison, Fit, Missing, Report, worst_first
-from launchbench.gate import changes, check, history, models
+from launchbench.gate import changes, check, directions, history, models
 from launchbench.gate.track_history import TrackHistory
 from launchbench.report.charts import panels, snapshot
 from launchbench.report.charts.history import HistoryChart, environment_changes
@@ -163,7 +163,7 @@ class TrackFacts:
     @cached_property
     def series(self) -> list[SeriesFacts]:
         reports = self.reports[::-1]
-        comparisons = {(c.case, c.path, c.metric): c for report in reports for c in report.comparisons}
+        comparisons = {c.name: c.as_measured() for report in reports for c in report.comparisons}
         budgets = {(b.case, b.path, b.metric): b for report in reports for b in report.budgets}
         missing = {(m.case, m.path, m.metric): m for report in reports for m in report.missing}
         noted = {SeriesKey.of(one.row).name: one for one in self.newest.newest_rows() if one.row.note}
@@ -171,17 +171,19 @@ class TrackFacts:
         # Verdicts are of a case's present form, not of a revision that it has left behind.
         by_age = sorted(every, key=lambda series: series.positions[series.in_baseline].max(initial=-1))
         present = {series.key.name: series.key for series in by_age}
-        found, fits = [], changes.of_track(self.store, self.past, self.models, self.settings)
+        found, left_behind = [], []
+        fits = changes.of_track(self.store, self.past, self.models, self.settings)
         for series in every:
             key, one = series.key, noted.get(series.key.name)
             fit, budget = fits.get(key, Fit([], [])), self.settings.budget_of(key)
             corrected = key in self.models and series.has_yardstick.any()
-            judged = series.as_judged(self.models[key][1]) if corrected else series
+            judged = series.as_judged(self.models[key][1]) if corrected else None
             culprits = {step.position: commit for step in fit.steps if (commit := self.commits.culprit(step))}
+            shown, shown_fit = directions.as_measured(series, fit)
             drawn = HistoryChart(
-                series,
-                judged,
-                fit,
+                shown,
+                directions.as_measured(judged, fit)[0] if judged else shown,
+                shown_fit,
                 budget,
                 self.changes,
                 one.row if one else None,
@@ -193,8 +195,8 @@ class TrackFacts:
                 verdicts = comparisons.get(key.name), budgets.get(key.name), missing.get(key.name)
                 found.append(SeriesFacts(page, drawn, *verdicts, one))
             else:
-                found.append(SeriesFacts(page, drawn))
-        return sorted(found, key=lambda each: present[each.key.name] != each.key)
+                left_behind.append(SeriesFacts(page, drawn))
+        return found + left_behind
 
     @cached_property
     def compared(self) -> list[tuple[Comparison, SeriesFacts]]:
@@ -218,8 +220,9 @@ class Facts:
     commits: Commits
     experiments: list[Experiment]
     tracks_left_out: int = 0
-    on_branch: tuple[str, int] | None = None
-    """The newest run's branch, if that is not the main one, and how many of its series are slower."""
+    on_branch: tuple[str | None, int] | None = None
+    """If the newest run is outside the baseline: its branch, or None for uncommitted changes on the main one,
+    and how many of its series are slower."""
 
     @property
     def left_out(self) -> list[str]:
@@ -237,9 +240,9 @@ def _worth_pages(past: history.History, reports: list[Report]) -> list[TrackHist
     return [each for each in past.tracks if each not in quiet]
 
 
-def _on_branch(past: history.History, settings: Config) -> tuple[str, int] | None:
+def _on_branch(past: history.History, settings: Config) -> tuple[str | None, int] | None:
     newest = max((each.runs[-1] for each in past.tracks), key=lambda run: run.stamp, default=None)
-    if newest is None or not newest.side_branch or newest.excluded or past.sides:
+    if newest is None or newest.in_baseline or newest.excluded or past.sides:
         return None
     slower = sum(each.fails for each in check.check(past, settings, newest.id).comparisons)
     return (newest.side_branch, slower) if slower else None

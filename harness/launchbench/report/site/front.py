@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from launchbench.core.verdicts import BudgetResult, Comparison, Missing, Onset, Step, worst_first
+from launchbench.report import ranking
 from launchbench.report.charts import headline
 from launchbench.report.site.facts import Facts, SeriesFacts, TrackFacts
 from launchbench.report.site.render import Site
@@ -109,9 +110,9 @@ def answer(found: list[TrackSection]) -> tuple[str, str]:
     counts = sum((section.counts for section in found), Counter[str]())
     for name, what in (("slower", "regressed"), ("over", "over budget"), ("missing", "no longer measured")):
         if counts[name]:
-            return "bad", f"{strings.count(counts[name], 'series', 'series')} {what}"
+            return "bad", f"{strings.count(counts[name], 'benchmark')} {what}"
     if counts["undecidable"]:
-        return "bad", f"{strings.count(counts['undecidable'], 'series', 'series')} cannot be judged"
+        return "bad", f"{strings.count(counts['undecidable'], 'benchmark')} cannot be judged"
     if counts["unreadable"]:
         return "bad", "The newest run cannot be read"
     if not found:
@@ -139,4 +140,5 @@ def write(site: Site, facts: Facts, found: list[TrackSection]) -> None:
         left_out=facts.left_out,
         on_branch=facts.on_branch,
         in_brief=headline.chart,
+        in_words=ranking.in_words,
     )

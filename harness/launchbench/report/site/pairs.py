@@ -116,7 +116,7 @@ def write(site: Site, pairs: Sequence[RunPair], series_pages: dict[tuple[Track, 
         sides = [SiteTestbed("", Track.of(run.environment), run.environment, 0) for run in runs]
         # Unlike testbeds get here only if the user asked for them.
         report = compare.compare(before, after, site.settings, pair.habits, unlike=True)
-        notes = notes_of(before, after)
+        rows, notes = [each.as_measured() for each in report.comparisons], notes_of(before, after)
         site.page(
             pair.page,
             "pair.html",
@@ -124,8 +124,9 @@ def write(site: Site, pairs: Sequence[RunPair], series_pages: dict[tuple[Track, 
             runs=runs,
             sides=sides,
             report=report,
-            chart=ratios.chart(report.comparisons, notes),
+            rows=rows,
+            chart=ratios.chart(rows, notes),
             notes=notes,
-            footnotes=ratios.footnotes(report.comparisons, notes),
+            footnotes=ratios.footnotes(rows, notes),
             series_pages=series_pages,
         )

@@ -1,19 +1,19 @@
 """A run on one screen: the paths ranked, what changed, what did not run, and what to try next."""
 
 import textwrap
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from launchbench.core import run_text, units, verdict_text
 from launchbench.core.runs import DriverKind, Row, Run, is_noise
-from launchbench.core.verdicts import Report
+from launchbench.core.verdicts import Comparison
+from launchbench.gate.since_earlier import Changes
 from launchbench.measure.selection import built_in
 from launchbench.report import labels, ranking
 from launchbench.report.charts import snapshot
 from launchbench.report.ranking import Entry, Ranking
 from launchbench.report.terminal.printer import Printer, Styled
 from launchbench.support import git, strings
-from launchbench_worker.differences import Kind
 from launchbench_worker.protocol import BASELINES, DRIVER, ReasonCode
 
 LINES = 45
@@ -26,14 +26,6 @@ _IN_CHECKOUT = (git.CHECKOUT / "scripts/setup").exists()
 _MOST_OTHER_CASES = 12
 
 _Lines = Iterator[Styled]
-
-
-@dataclass(frozen=True)
-class LastRun:
-    """The one before, on the same machine and build."""
-
-    date: str
-    report: Report
 
 
 def _wrapped(text: str, style: str = "", *, indent: str = "", most: int = 2) -> _Lines:
@@ -55,9 +47,7 @@ def _bar(share: float) -> str:
 
 
 def _name(row: Row) -> str:
-    """Nearly every path launches in a slightly other way. Only a larger difference is marked here."""
-    differs = row.does_other_work or any(each.kind == Kind.OWN_KERNEL for each in row.differences)
-    return strings.shorten(labels.path(row.path), 19) + (labels.OTHER_WORK if differs else "")
+    return strings.shorten(labels.path(row.path), 19) + labels.ranking_mark(row)
 
 
 def _added(row: Row) -> str:
@@ -125,32 +115,46 @@ def _other_cases(run: Run, rankings: Sequence[Ranking]) -> _Lines:
         yield Styled(f" and {len(rows) - _MOST_OTHER_CASES:,} more", "dim")
 
 
-def _changes(last: LastRun | None) -> _Lines:
-    if last is None:
+def _is_doubtful(each: Comparison) -> bool:
+    """Whether it has left its level for the worse, which is not yet confirmed."""
+    return each.onset is not None and each.lean > 0
+
+
+def _change(each: Comparison) -> str:
+    name = strings.shorten(f"{labels.group_and_name(each.case)[1]} on {each.path}", 40)
+    share = "" if each.relative is None else f" ({units.share(each.relative, '+', 0)})"
+    verdict = "maybe slower" if each.verdict == "inconclusive" else each.verdict
+    return f"{verdict}: {name}, {verdict_text.levels(each)}{share}"
+
+
+def _changes(found: Changes | None) -> _Lines:
+    if found is None:
         yield Styled("There is no earlier run of this machine and build to compare with.")
         return
-    rows = [each for each in last.report.comparisons if each.gated]
-    changed = [each for each in rows if each.verdict in ("slower", "faster")]
-    counts = (
-        f"{sum(each.verdict == v for each in rows):,} {word}"
-        for v, word in (
-            ("slower", "slower"),
-            ("faster", "faster"),
-            ("same", "unchanged"),
-            ("inconclusive", "too noisy to tell"),
-        )
-        if any(each.verdict == v for each in rows)
-    )
-    lost = [f"{len(last.report.missing):,} no longer measured"] if last.report.missing else []
-    summary = ", ".join([*counts, *lost]) or "no row in common"
-    yield from _wrapped(
-        f"Since the run of {labels.day(last.date)}: {summary}.",
-        "red" if any(each.fails for each in rows) else "",
-    )
+    report, day = found.report, labels.day(found.earlier[-1].date)
+    rows = [each for each in report.comparisons if each.gated and each.is_judged]
+    counts = Counter[str](each.verdict for each in rows)
+    counts["over budget"] = sum(each.verdict == "over" for each in report.budgets)
+    counts["no longer measured"] = len(report.missing)
+    since = f"Against {len(found.earlier):,} earlier runs" if found.earlier[1:] else f"Since the run of {day}"
+    slower = f"{counts.pop('slower', 0) or 'none'} slower"
+    summary = ", ".join([slower, *(f"{count:,} {word}" for word, count in counts.items() if count)])
+    yield from _wrapped(f"{since}: {summary}.", "red" if report.exit_code() == 1 else "")
+    changed = [each for each in rows if each.verdict in ("slower", "faster") or _is_doubtful(each)]
     for each in changed[:_MOST_CHANGES]:
-        name = strings.shorten(f"{labels.group_and_name(each.case)[1]} on {each.path}", 40)
-        share = "" if each.relative is None else f" ({units.share(each.relative, '+', 0)})"
-        yield from _wrapped(f"{each.verdict}: {name}, {verdict_text.levels(each)}{share}", indent=" ", most=1)
+        yield from _wrapped(_change(each), indent=" ", most=1)
+
+
+def _next_step(run: Run, found: Changes | None) -> str:
+    rows = [each for each in found.report.comparisons if each.gated and each.is_judged] if found else []
+    if found and found.report.against is None:
+        if found.report.exit_code() == 1 or found.report.missing:
+            return "`launchbench check` lists them, and says since which commit."
+        if any(map(_is_doubtful, rows)):
+            return "`launchbench check` measures the doubtful rows again."
+    elif found and found.report.exit_code() == 1:
+        return "`launchbench compare latest~1 latest` lists them."
+    return f"`launchbench show {strings.label(run.id[:30])} --all` prints every row."
 
 
 def _extra_for(path: str, run: Run) -> str | None:
@@ -192,16 +196,14 @@ def _not_measured(run: Run) -> _Lines:
         )
 
 
-def _lines(run: Run, rankings: Sequence[Ranking], last: LastRun | None, most: int) -> _Lines:
+def _lines(run: Run, rankings: Sequence[Ranking], last: Changes | None, most: int) -> _Lines:
     if run.environment.driver_kind == DriverKind.NULL:
         yield Styled(run_text.NULL_DRIVER, "bold yellow")
     yield from _wrapped(run_text.testbed(run.environment), "bold")
     for each in rankings:
         yield from _ranking(each, most)
-    if any(_name(row).endswith(labels.OTHER_WORK) for each in rankings for row in each.rows):
-        yield Styled(
-            f"{labels.OTHER_WORK} runs its own kernel, or does other work than the driver's call.", "dim"
-        )
+    if marks := labels.ranking_legend(row for each in rankings for row in each.rows):
+        yield from _wrapped(marks, "dim")
     if any(each.is_tied(entry) for each in rankings for entry in each.ranked[:most]):
         yield Styled(f"{_TIED} is tied with the line above: their intervals overlap.", "dim")
     yield from _other_cases(run, rankings)
@@ -209,17 +211,13 @@ def _lines(run: Run, rankings: Sequence[Ranking], last: LastRun | None, most: in
     yield from _changes(last)
     yield from _not_measured(run)
     if noise := run.environment.noise:
-        more = f" (1 of {len(noise)} warnings)" if noise[1:] else ""
-        yield from _wrapped(f"Noise{more}: {noise[0].partition(':')[0]}.", "dim", most=1)
-    judged = [each for each in last.report.comparisons if each.gated] if last else []
-    unclear = sum(each.verdict == "inconclusive" for each in judged)
-    if any(each.fails for each in judged) or 2 * unclear > len(judged):
-        yield Styled("Next: `launchbench check` uses all earlier runs, so it can decide more.", "bold")
-    else:
-        yield Styled(f"Next: `launchbench show {strings.label(run.id[:30])} --all` prints every row.", "bold")
+        more = f" --all lists {len(noise) - 1} more." if noise[1:] else ""
+        first = strings.shorten(strings.label(noise[0].partition(":")[0]), _COLUMNS - 8 - len(more))
+        yield Styled(f"Noise: {first}.{more}", "dim")
+    yield Styled(f"Next: {_next_step(run, last)}", "bold")
 
 
-def print_run(run: Run, last: LastRun | None, out: Printer) -> None:
+def print_run(run: Run, last: Changes | None, out: Printer) -> None:
     """Each ranking gets as many lines as fit. Its slowest paths then share a line."""
     rankings = ranking.of(snapshot.of([run]))
     longest = max((len(each.ranked) for each in rankings), default=1)

@@ -10,7 +10,7 @@ from launchbench.report.terminal.heading import print_banner, print_heading
 from launchbench.report.terminal.printer import GAP, Cell, Column, Printer, Styled
 
 _STYLES = {"faster": "green", "same": "dim", "within": "dim", "inconclusive": "yellow"}
-_NARROWEST_NAME = 12
+_LONGEST_WORD = 40
 
 
 def _cells(row: list[str]) -> list[Cell]:
@@ -25,7 +25,11 @@ def _print_table(section: sections.Section, out: Printer) -> None:
         out.table([Column(heading) for heading in section.headings], map(_cells, section.rows))
         return
     excess -= widths.pop() + GAP
-    widths[1] = max(widths[1] - max(excess, 0), _NARROWEST_NAME)
+    # The name gives way first, and then the figures. Each breaks only between words, unless one is very long.
+    for at in (1, *range(len(widths) - 1, 1, -1)):
+        word = max(len(word) for row in section.rows for word in row[at].split(" "))
+        cut = min(max(excess, 0), widths[at] - min(word, _LONGEST_WORD))
+        widths[at], excess = widths[at] - cut, excess - cut
     groups = defaultdict(list)
     for *row, note in section.rows:
         groups[note].append(_cells(row))
