@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from launchbench_worker import counting, plugins, python_functions, startup, statements, tracebacks
+from launchbench_worker import counting, plugins, python_functions, sampler, startup, statements, tracebacks
 from launchbench_worker.active_path import ActivePath
 from launchbench_worker.baseline import Baseline, BaselineError, Unsupported
 from launchbench_worker.instructions import Profiler
@@ -61,7 +61,7 @@ def _probe(job: Job, commands: Iterable[bytes]) -> Iterator[Event]:
 
 def _start_cuda(baseline: Baseline, modules: Iterable[str]) -> None:
     """Import meanwhile, since the driver lets only one process at a time make its context."""
-    with ThreadPoolExecutor(1) as pool:
+    with ThreadPoolExecutor(1) as pool, sampler.no_collection():  # Collecting slows large imports.
         started = pool.submit(baseline.describe, "testbed")
         for module in modules:
             with suppress(Exception):  # The path imports it again, where a failure is reported.

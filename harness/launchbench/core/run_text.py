@@ -24,4 +24,7 @@ def provenance(run: Run) -> str:
     if run.settings is None:
         return printable(f"run {run.id}" + (f", imported from {run.source.name}" if run.source else ""))
     quick = ", quick" if run.settings.quick else ""
-    return printable(f"run {run.id}, {run.settings.processes} processes a path{quick}")
+    most = run.settings.processes
+    least = min((row.processes for row in run.results if run.settings.quick and row.processes), default=most)
+    processes = f"{least} to {most}" if least < most else most
+    return printable(f"run {run.id}, {processes} processes a path{quick}")

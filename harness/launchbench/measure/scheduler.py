@@ -20,10 +20,13 @@ ROUNDS = {False: (5, 400), True: (3, 30)}
 """The least and the most in a process, by whether the run is quick."""
 _LEAST_USED = 0.3
 _DRIVERS_SHARES = 8
-_HEADLINE_SHARE = {False: 1 / 10, True: 1 / 2}
+_HEADLINE_SHARE = {False: 1 / 10, True: 0.6}
 """The least of the budget that the ranked cases get, by whether the run is quick."""
 _LONGEST_HEADLINE = 0.5
 """Seconds for one case in one process."""
+_FIRST_LOOK = 3
+_FAR = 0.2
+"""Of the driver's time. A path that is surely so far from the driver has its place in a ranking."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,8 @@ class Goal:
     precision: float
     deadline: float
     """By time.monotonic."""
+    ranking_only: bool = False
+    """Then the paths that are far from the driver get fewer processes, as each takes long to start."""
 
 
 class Scheduler:
@@ -97,6 +102,8 @@ class Scheduler:
 
     def _more(self, done: int) -> int:
         """Return how many further processes each path is to get before the next look."""
+        if self._goal.ranking_only and not self._goal.processes:
+            return LEAST_PROCESSES - done if done else _FIRST_LOOK
         if not done:
             return self._goal.processes or LEAST_PROCESSES
         live = self._live()
@@ -112,7 +119,7 @@ class Scheduler:
         return min(to_next_look, int((self._goal.deadline - now) / each), MOST_PROCESSES - done)
 
     def measure(self) -> int:
-        """Return the number of processes that each path got."""
+        """Return the number of processes that a path got, unless it stopped early."""
         done = 0
         while (more := self._more(done)) > 0:
             done += more
@@ -121,4 +128,7 @@ class Scheduler:
             # Paths take turns, so that a slow spell of the machine widens every interval and biases none.
             turns = [task for _ in range(more) for task in self._shuffler.sample(live, len(live))]
             self._pool.work(turns, self._order)
+            if self._goal.ranking_only:
+                far = analysis.far_from_driver(self._pool.found, _FAR)
+                self._tasks = [task for task in self._tasks if task.path not in far]
         return done

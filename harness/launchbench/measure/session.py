@@ -183,7 +183,8 @@ def _time(
     if request.quick and not selection.filters:
         workers.found.failures |= left_out_by_quick(selection, null_driver=workers.null_driver)
     startup.Starter(workers, selection, architecture).measure(request.processes, settings.seed, notify)
-    goal = scheduler.Goal(request.processes, request.precision, start + request.seconds)
+    ranking_only = _ONLY_RANKED in workers.found.failures.values()
+    goal = scheduler.Goal(request.processes, request.precision, start + request.seconds, ranking_only)
     return scheduler.Scheduler(workers, selection.plan(), settings, goal, notify).measure()
 
 

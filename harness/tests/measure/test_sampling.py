@@ -2,6 +2,7 @@
 
 import random
 import time
+from collections import Counter
 from itertools import count
 
 import pytest
@@ -120,6 +121,24 @@ def test_processes_stop_at_the_precision_or_the_budget(clock, spread, fixed, sec
     ).measure()
     assert done == processes
     assert clock[0] <= max(seconds, 12) * 1.02
+
+
+def test_for_a_ranking_only_the_paths_near_the_driver_get_five_processes(clock):
+    added = {"driver": [0], "near": [150], "far": [3000], "faster": [-1500], "unsteady": [200, 9000]}
+    pool = PretendPool(clock, 0)
+
+    def work(tasks, order):
+        for task in tasks:
+            turn = sum(each.path == task.path for each in pool.found.samples)
+            own = 3000 + added[task.path][turn % len(added[task.path])] + turn
+            times = {"native-loop": [0], "driver": [3000], task.path: [own]}
+            pool.found.samples.append(Samples("a.b", task.path, 1, times))
+
+    pool.work = work
+    plan, goal = {path: ["a.b"] for path in added}, scheduler.Goal(None, 0.05, 18, ranking_only=True)
+    assert scheduler.Scheduler(pool, plan, Settings(5, True, 0, 1), goal, lambda *_: None).measure() == 5
+    turns = Counter(each.path for each in pool.found.samples)
+    assert turns == {"driver": 5, "near": 5, "unsteady": 5, "far": 3, "faster": 3}
 
 
 def test_a_bare_quick_run_on_a_gpu_measures_the_ranked_cases_alone():

@@ -43,7 +43,7 @@ def command(
     plugins: options.PluginOption = None,
     metric: worker_options.MetricOption = session.Metric.TIME,
     quick: Annotated[
-        bool, typer.Option("--quick", help="Five short processes. On a GPU, only the ranked cases.")
+        bool, typer.Option("--quick", help="A short run. On a GPU, only the ranked cases.")
     ] = False,
     precision: Annotated[
         str, typer.Option(metavar="PERCENT", help="Stop once the intervals are within this of the overheads.")
@@ -55,7 +55,7 @@ def command(
             callback=worker_options.check_seconds,
             help=f"The time to sample within: {session.SECONDS_A_TABLE:g} for each table, "
             f"{session.SECONDS_FOR_ONE_GROUP:g} for a single group, "
-            f"or {session.QUICK_SECONDS:g} with --quick. Five processes always run.",
+            f"or {session.QUICK_SECONDS:g} with --quick. Too little does not cut the processes.",
         ),
     ] = None,
     processes: Annotated[

@@ -125,6 +125,16 @@ def is_tight(found: Measurements, precision: float) -> bool:
     return sum(verdicts) >= _TIGHT_SHARE * len(verdicts)
 
 
+def far_from_driver(found: Measurements, share: float) -> set[str]:
+    """Return the paths whose interval, in each of their cases, is beyond that share of the driver's time."""
+    paths, near = {one.path for one in found.samples}, {DRIVER}
+    for (_, path), processes in _by_row(found.samples).items():
+        overhead = _estimate(differences(processes, path, DRIVER))
+        if max(overhead.low, -overhead.high) <= share * _stats.median(levels(processes, DRIVER)):
+            near.add(path)
+    return paths - near
+
+
 def _row(
     selection: Selection, case: Case, path: str, processes: Sequence[Samples], found: Measurements
 ) -> Row:
