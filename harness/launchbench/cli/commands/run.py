@@ -55,7 +55,7 @@ def command(
             callback=worker_options.check_seconds,
             help=f"The time to sample within: {session.SECONDS_A_TABLE:g} for each table, "
             f"{session.SECONDS_FOR_ONE_GROUP:g} for a single group, "
-            f"or {session.QUICK_SECONDS:g} with --quick. Too little does not cut the processes.",
+            f"or {session.QUICK_SECONDS:g} with --quick. Five processes always run.",
         ),
     ] = None,
     processes: Annotated[
