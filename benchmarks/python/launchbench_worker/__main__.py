@@ -49,6 +49,11 @@ class _KeptBytecode(SourceFileLoader):
             spec.loader = cls(name, str(spec.origin))
         return spec
 
+    def path_stats(self, path: str) -> dict[str, float]:
+        """The cache outlives a reinstall, and an image may give all its files one time of modification."""
+        status = os.stat(path)  # noqa: PTH116, as pathlib may not be imported yet
+        return {"mtime": status.st_ctime, "size": status.st_size}
+
     def get_code(self, fullname: str) -> "CodeType | None":
         sys.pycache_prefix, sys.dont_write_bytecode = os.environ["LAUNCHBENCH_BYTECODE_DIR"], False
         try:

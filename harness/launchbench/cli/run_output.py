@@ -1,13 +1,12 @@
 """A run as a screen, a table, JSON or a chart."""
 
 import io
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from rich.console import Console
 
-from launchbench.cli.console import err, out, print_json
+from launchbench.cli.console import err, out, print_json, warn
 from launchbench.core import run_file
 from launchbench.core.runs import Run
 from launchbench.core.settings import config
@@ -22,10 +21,13 @@ _MOST_IMPORTED_ROWS = 30
 
 
 def _changes(run: Run, store: Store, config_file: Path | None, *, narrowed: bool) -> Changes | None:
-    with suppress(CommandError, OSError):  # Nothing that is wrong with the history may hide this run.
-        found = since_earlier.changes(store, config.load(config_file), run.id)
-        return found and found.of_paths({row.path for row in run.results}) if narrowed else found
-    return None
+    """Nothing that is wrong with the history may hide this run."""
+    try:
+        found = since_earlier.changes(store, config.load(config_file), run)
+    except (CommandError, OSError) as error:
+        warn(f"this run cannot be compared with earlier ones: {error}")
+        return None
+    return found.of_paths({row.path for row in run.results}) if narrowed else found
 
 
 def _table_fits(run: Run) -> bool:

@@ -36,7 +36,8 @@ def as_measured(series: Series, fit: Fit) -> tuple[Series, Fit]:
         return series, fit
     own = replace(series.detached(), key=replace(series.key, unit=series.key.unit.removeprefix(RECIPROCAL)))
     _turn(own.cells, slice(None))
-    levels = [replace(each, value=1 / each.value) for each in fit.levels]
+    own.cells["measured"] = own.cells["measured"].round(15)  # Zero again, where _LEAST stood for it.
+    levels = [replace(each, value=round(1 / each.value, 15)) for each in fit.levels]
     return own, Fit(levels, *([each.as_measured() for each in some] for some in (fit.steps, fit.drifts)))
 
 

@@ -1,14 +1,15 @@
 """What has changed in one run, for its first screen."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from launchbench.core import run_file
-from launchbench.core.series_keys import RunInfo
+from launchbench.core.runs import Run
+from launchbench.core.series_keys import RunInfo, Track
 from launchbench.core.settings.config import Config
 from launchbench.core.store import Store
-from launchbench.core.verdicts import Report
+from launchbench.core.verdicts import BudgetResult, Comparison, Missing, Report, worst_first
 from launchbench.gate import check, compare, history
 
 _RUNS_TRIED = 5
@@ -17,30 +18,61 @@ _RUNS_TRIED = 5
 
 @dataclass(frozen=True)
 class Changes:
-    report: Report
-    earlier: list[RunInfo]
-    """The runs that it was compared with, oldest first."""
+    checked: list[Comparison] = field(default_factory=list)
+    """The verdicts of `check` and the dashboard, where they have a history to go by."""
+    baseline: list[RunInfo] = field(default_factory=list)
+    compared: list[Comparison] = field(default_factory=list)
+    """Of the other rows, against the run `before`."""
+    before: RunInfo | None = None
+    missing: list[Missing] = field(default_factory=list)
+    over_budget: list[BudgetResult] = field(default_factory=list)
+
+    @property
+    def rows(self) -> list[Comparison]:
+        return worst_first(self.checked + self.compared)
+
+    @property
+    def earlier(self) -> list[RunInfo]:
+        """The runs that the rows were compared with."""
+        runs = [*(self.baseline if self.checked else ()), *filter(None, [self.before])]
+        return list({run.id: run for run in runs}.values())
 
     def of_paths(self, paths: Collection[str]) -> Self:
-        report = replace(
-            self.report,
-            comparisons=[each for each in self.report.comparisons if each.path in paths],
-            missing=[each for each in self.report.missing if each.path in paths],
-            budgets=[each for each in self.report.budgets if each.path in paths],
+        return replace(
+            self,
+            checked=[each for each in self.checked if each.path in paths],
+            compared=[each for each in self.compared if each.path in paths],
+            missing=[each for each in self.missing if each.path in paths],
+            over_budget=[each for each in self.over_budget if each.path in paths],
         )
-        return replace(self, report=report)
 
 
-def changes(store: Store, config: Config, run_id: str) -> Changes | None:
-    """Give the verdicts of `check` and the dashboard, or where they have no history, use the run before."""
-    past = history.load(store, config)
-    track, position = past.locate(run_id)
-    earlier = [each for each in track.runs[:position] if not each.excluded]
-    baseline = [each for each in earlier if each.in_baseline]
-    if baseline and (report := check.check(past, config, run_id)).compared:
-        return Changes(report, baseline)
+def _judged(report: Report) -> list[Comparison]:
+    return [each for each in report.comparisons if each.gated and each.is_judged]
+
+
+def changes(store: Store, config: Config, run: Run) -> Changes:
+    """The run need not be in the store."""
+    past, found = history.load(store, config), Changes()
+    track = next((each for each in past.tracks if each.position(run.id) is not None), None)
+    if track:
+        earlier = [each for each in track.runs[: track.position(run.id)] if not each.excluded]
+        report = check.check(past, config, run.id)
+        found = Changes(
+            _judged(report),
+            [each for each in earlier if each.in_baseline],
+            missing=report.missing,
+            over_budget=[each for each in report.budgets if each.verdict == "over"],
+        )
+        if all(each.is_judged for each in report.comparisons if each.gated):
+            return found
+    else:
+        alike = (each for each in past.tracks if each.track == Track.of(run.environment))
+        earlier = [each for own in alike for each in own.runs if each.id < run.id and not each.excluded]
+    done = {each.name for each in (*found.checked, *found.missing)}
     for before in earlier[::-1][:_RUNS_TRIED]:
-        old, new = (run_file.read(each.file, samples=False) for each in (before, track.runs[position]))
-        if (report := compare.compare(old, new, config)).compared:
-            return Changes(report, [before])
-    return None
+        report = compare.compare(run_file.read(before.file, samples=False), run, config)
+        if more := [each for each in _judged(report) if each.name not in done]:
+            missing = found.missing + [each for each in report.missing if each.name not in done]
+            return replace(found, compared=more, before=before, missing=missing)
+    return found

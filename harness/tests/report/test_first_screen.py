@@ -165,7 +165,7 @@ def test_the_screen_the_check_and_the_dashboard_give_the_same_verdicts(add):
     )
     assert counts == {"slower": 1, "same": 1, "inconclusive": 1}
     screen = launchbench("show")
-    assert line_of(screen, "Against") == "Against 10 earlier runs: 1 slower, 1 inconclusive, 1 same."
+    assert line_of(screen, "Against") == "Against earlier runs: 1 slower, 1 inconclusive, 1 same."
     assert "launch_empty_kernel on py-culite" in line_of(screen, "slower")
     launchbench("report", "--out", "site", "--pairs", "0")
     page = " ".join(re.sub("<[^>]*>", " ", Path("site/index.html").read_text()).split())
@@ -177,6 +177,43 @@ def test_a_branch_with_no_history_is_compared_with_its_last_run(add):
     for added in (200, 600):
         add([row("py-culite", added)], branch="topic")
     assert line_of(launchbench("show"), "Since") == "Since the run of 2026-01-01: 1 slower."
+
+
+def next_command(screen):
+    return screen.splitlines()[-1].split("`")[1].split()[1:]
+
+
+def test_rows_that_only_a_branch_has_are_compared_too_and_the_next_command_shows_them(add):
+    for _ in range(3):
+        add([row("py-culite", 200)])
+    for added in (900, 9000):
+        add([row("py-culite", 200), row("py-cupy", added)], branch="topic")
+    screen = launchbench("show")
+    assert line_of(screen, "Against") == "Against earlier runs: 1 slower, 1 same."
+    add([row("py-culite", 200)])
+    assert "py-cupy" in launchbench(*next_command(screen), code=1)
+    assert "no earlier run" in launchbench("show", "latest~2", "--paths", "py-cupy")
+
+
+def test_the_next_command_is_about_the_run_that_is_shown(add):
+    for night in range(14):
+        add([row("py-culite", 200 + night % 3 + 400 * (7 < night < 11))])
+    assert "py-culite" in launchbench(*next_command(launchbench("show", "latest~3")), code=1)
+
+
+def test_a_run_outside_the_store_is_compared_with_the_one_before(add):
+    for added in (200, 600):
+        add([row("py-culite", added)])
+    outside = max(Path("store").glob("*.json.gz")).rename("outside.json.gz")
+    assert "1 slower" in launchbench("show", outside)
+
+
+def test_a_lost_row_and_a_budget_are_told_where_nothing_can_be_compared(add):
+    Path("launchbench.toml").write_text('[[budget]]\npath = "py-culite"\noverhead = "100 ns"\n')
+    add([row("py-culite", 200)])
+    assert "1 over budget" in launchbench("show")
+    add([Row.failed(EMPTY, "py-culite", ReasonCode.FAILED, "it broke")])
+    assert "1 no longer measured" in launchbench("show")
 
 
 def test_no_name_is_broken_in_the_table_of_check(add, monkeypatch):

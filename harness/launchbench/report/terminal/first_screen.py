@@ -22,6 +22,9 @@ _BAR = 10
 _EIGHTHS = " \u258f\u258e\u258d\u258c\u258b\u258a\u2589\u2588"
 _TIED = "="
 _MOST_CHANGES = 3
+_ID = 19
+"""Letters of a run's id, which reach to its milliseconds."""
+_NO_EARLIER_RUN = "There is no earlier run of this machine and build to compare with."
 _IN_CHECKOUT = (git.CHECKOUT / "scripts/setup").exists()
 _MOST_OTHER_CASES = 12
 
@@ -127,34 +130,38 @@ def _change(each: Comparison) -> str:
     return f"{verdict}: {name}, {verdict_text.levels(each)}{share}"
 
 
-def _changes(found: Changes | None) -> _Lines:
-    if found is None:
-        yield Styled("There is no earlier run of this machine and build to compare with.")
-        return
-    report, day = found.report, labels.day(found.earlier[-1].date)
-    rows = [each for each in report.comparisons if each.gated and each.is_judged]
-    counts = Counter[str](each.verdict for each in rows)
-    counts["over budget"] = sum(each.verdict == "over" for each in report.budgets)
-    counts["no longer measured"] = len(report.missing)
-    since = f"Against {len(found.earlier):,} earlier runs" if found.earlier[1:] else f"Since the run of {day}"
-    slower = f"{counts.pop('slower', 0) or 'none'} slower"
-    summary = ", ".join([slower, *(f"{count:,} {word}" for word, count in counts.items() if count)])
-    yield from _wrapped(f"{since}: {summary}.", "red" if report.exit_code() == 1 else "")
-    changed = [each for each in rows if each.verdict in ("slower", "faster") or _is_doubtful(each)]
+def _summary(found: Changes) -> str:
+    counts = Counter[str](each.verdict for each in found.rows)
+    counts["over budget"], counts["no longer measured"] = len(found.over_budget), len(found.missing)
+    told = [f"{count:,} {word}" for word, count in counts.items() if count]
+    if not found.rows:
+        return f"Of this run's rows: {', '.join(told)}." if told else _NO_EARLIER_RUN
+    if not counts["slower"]:
+        told.insert(0, "none confirmed slower" if any(map(_is_doubtful, found.rows)) else "none slower")
+    if len(earlier := found.earlier) == 1:
+        return f"Since the run of {labels.day(earlier[0].date)}: {', '.join(told)}."
+    return f"Against earlier runs: {', '.join(told)}."
+
+
+def _changes(found: Changes) -> _Lines:
+    fails = found.over_budget or found.missing or any(each.fails for each in found.rows)
+    yield from _wrapped(_summary(found), "red" if fails else "")
+    changed = [each for each in found.rows if each.verdict in ("slower", "faster") or _is_doubtful(each)]
     for each in changed[:_MOST_CHANGES]:
         yield from _wrapped(_change(each), indent=" ", most=1)
 
 
-def _next_step(run: Run, found: Changes | None) -> str:
-    rows = [each for each in found.report.comparisons if each.gated and each.is_judged] if found else []
-    if found and found.report.against is None:
-        if found.report.exit_code() == 1 or found.report.missing:
-            return "`launchbench check` lists them, and says since which commit."
-        if any(map(_is_doubtful, rows)):
-            return "`launchbench check` measures the doubtful rows again."
-    elif found and found.report.exit_code() == 1:
-        return "`launchbench compare latest~1 latest` lists them."
-    return f"`launchbench show {strings.label(run.id[:30])} --all` prints every row."
+def _next_step(run: Run, found: Changes) -> str:
+    own = strings.label(run.id[:_ID])
+    if any(each.fails for each in found.checked):
+        return f"`launchbench check {own}` says since which commit."
+    if found.before and any(each.fails for each in found.compared):
+        return f"`launchbench compare {strings.label(found.before.id[:_ID])} {own}` lists them."
+    if any(map(_is_doubtful, found.checked)):
+        return f"`launchbench check {own}` measures the doubtful rows again."
+    if found.over_budget or (found.missing and not found.before):
+        return f"`launchbench check {own}` lists them."
+    return f"`launchbench show {own} --all` prints every row."
 
 
 def _extra_for(path: str, run: Run) -> str | None:
@@ -208,13 +215,13 @@ def _lines(run: Run, rankings: Sequence[Ranking], last: Changes | None, most: in
         yield Styled(f"{_TIED} is tied with the line above: their intervals overlap.", "dim")
     yield from _other_cases(run, rankings)
     yield Styled("")
-    yield from _changes(last)
+    yield from _changes(last) if last else ()
     yield from _not_measured(run)
     if noise := run.environment.noise:
         more = f" --all lists {len(noise) - 1} more." if noise[1:] else ""
         first = strings.shorten(strings.label(noise[0].partition(":")[0]), _COLUMNS - 8 - len(more))
         yield Styled(f"Noise: {first}.{more}", "dim")
-    yield Styled(f"Next: {_next_step(run, last)}", "bold")
+    yield Styled(f"Next: {_next_step(run, last or Changes())}", "bold")
 
 
 def print_run(run: Run, last: Changes | None, out: Printer) -> None:
