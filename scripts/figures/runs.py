@@ -6,7 +6,7 @@ from typing import Any
 
 from figures.stored import Rows, Table, output, rows_of, runs
 from launchbench.core import units
-from launchbench.core.runs import Estimate, Row, Run
+from launchbench.core.runs import Estimate, Row
 from launchbench.report import labels
 from launchbench_worker.protocol import DRIVER
 
@@ -16,14 +16,8 @@ _THIN_CASES = ("ctx_get_device", "event_record", "launch_empty_kernel", "launch_
 _THIN_PATHS = (DRIVER, "py-cython", "py-nanobind", "py-pybind11", "py-ctypes", "py-cffi", "py-culite")
 
 
-def _kind(run: Run) -> str:
-    filters = run.settings.filters if run.settings else []
-    return "everyday" if filters == ["everyday"] else "replay" if filters else "whole"
-
-
-def _rows(kind: str) -> Rows:
-    (run,) = (run for run in runs() if _kind(run) == kind)
-    return rows_of(run)
+def _reference() -> Rows:
+    return rows_of(*runs())
 
 
 def _thin() -> Rows:
@@ -72,15 +66,6 @@ def _by_path(
     ]
 
 
-def _runs() -> Table:
-    table = [["run in `results/reference/`", "cases", "processes a path", "seconds"]]
-    for run in runs():
-        assert run.settings
-        cases = {"whole": "all", "everyday": "`--filter everyday`", "replay": "those of replayed launches"}
-        table.append([f"`{run.id}`", cases[_kind(run)], str(run.settings.processes), f"{run.seconds:.0f}"])
-    return table
-
-
 def _share(row: Row) -> str:
     """Of the driver's time in the row's own processes."""
     assert row.overhead
@@ -91,8 +76,8 @@ def _share(row: Row) -> str:
 
 def _replay() -> Table:
     paths = ("driver-replay", "culite-replay", "py-culite-replay")
-    table = _by_path(partial(_rows, "replay"), _REPLAY_CASES, _share, paths)
-    over = (_added(_rows("replay")[case]["culite-replay"].overhead_over_replay) for case in _REPLAY_CASES)
+    table = _by_path(_reference, _REPLAY_CASES, _share, paths)
+    over = (_added(_reference()[case]["culite-replay"].overhead_over_replay) for case in _REPLAY_CASES)
     return [*table, ["ns that `culite-replay` adds to `driver-replay`", *over]]
 
 
@@ -106,7 +91,7 @@ def _ahead_of_culite(paths: Mapping[str, Row]) -> Iterator[tuple[float, Row]]:
 
 def _losses() -> Table:
     table = [["case", "`driver`", "`culite` adds", "`py-culite` adds", "the best Python peer"]]
-    for case, paths in _rows("whole").items():
+    for case, paths in _reference().items():
         if not paths[next(iter(paths))].case.startswith("startup.") and (
             ahead := list(_ahead_of_culite(paths))
         ):
@@ -119,7 +104,7 @@ def _losses() -> Table:
 def _cpp_costs() -> Table:
     """Those whose whole interval is past both 1% of the driver's time and 3 ns."""
     table = [["case", "`driver`", "`culite` adds"]]
-    for case, paths in _rows("whole").items():
+    for case, paths in _reference().items():
         row = paths.get("culite")
         if not row or not row.overhead or row.case.startswith("startup."):
             continue
@@ -149,14 +134,13 @@ def _changes(file: str, cases: Sequence[str] = ()) -> Table:
     ]
 
 
-def _whole(*cases: str, cell: Callable[[Row], str] = _cost) -> Callable[[], Table]:
-    return partial(_by_path, partial(_rows, "whole"), cases, cell)
+def _of_cases(*cases: str, cell: Callable[[Row], str] = _cost) -> Callable[[], Table]:
+    return partial(_by_path, _reference, cases, cell)
 
 
 TABLES: dict[str, Callable[[], Table]] = {
-    "runs": _runs,
-    "everyday": partial(_by_path, partial(_rows, "everyday"), ("saxpy", "mixed_19", "mixed_58", "step")),
-    "launches": _whole(
+    "everyday": _of_cases("saxpy", "mixed_19", "mixed_58", "step"),
+    "launches": _of_cases(
         "launch_empty_kernel",
         "launch_16_args",
         "launch_512_args",
@@ -166,23 +150,23 @@ TABLES: dict[str, Callable[[], Table]] = {
     "replay": _replay,
     "replay-hard": partial(
         _by_path,
-        partial(_rows, "replay"),
+        _reference,
         _HARD_FOR_REPLAY,
         lambda row: _share(row) + _mark(row),
         ("driver-replay", "culite", "culite-replay", "py-culite", "py-culite-replay"),
     ),
-    "other-calls": _whole(
+    "other-calls": _of_cases(
         "ctx_get_device", "event_create_destroy", "event_record", "stream_synchronize", "mem_alloc_free"
     ),
-    "latency": _whole("submit", "time_to_start", "round_trip", cell=_percentiles),
-    "threads": _whole("threads_1", "threads_2", "threads_4", "threads_8"),
+    "latency": _of_cases("submit", "time_to_start", "round_trip", cell=_percentiles),
+    "threads": _of_cases("threads_1", "threads_2", "threads_4", "threads_8"),
     "graphs": partial(
         _by_path,
-        partial(_rows, "whole"),
+        _reference,
         ("graph_submit_100", "graph_complete_100", "plain_complete_100"),
         paths=(DRIVER,),
     ),
-    "startup": _whole(
+    "startup": _of_cases(
         "import", "cu_init", "context", "compile_cold", "compile_cached", "total", cell=_milliseconds
     ),
     "losses": _losses,

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from figures.stored import Table, output
+from figures.stored import Table, output, runs
 from launchbench.core import units
+from launchbench_worker.catalogue import HEADLINE
 
 _JUDGES = {
     "check": "`check`, on the first night",
@@ -191,6 +192,16 @@ def _sizes() -> Table:
     return table
 
 
+def _quick() -> Table:
+    (run,) = runs("quick")
+    resolutions = {each.case: each.resolution for each in run.controls}
+    paths = {row.path for row in run.results if row.status == "ok"}
+    return [
+        ["paths", "seconds", "resolution of the empty launch", "of the everyday launch"],
+        [str(len(paths)), f"{run.seconds:.0f}", *(f"{resolutions[case]:.0f} ns" for case in HEADLINE)],
+    ]
+
+
 TABLES: dict[str, Callable[[], Table]] = {
     "failures": _failures,
     "intervals-live": lambda: _intervals("live"),
@@ -200,6 +211,7 @@ TABLES: dict[str, Callable[[], Table]] = {
     "firefox": _firefox,
     "simulated": _simulated,
     "stalls": _stalls,
+    "quick": _quick,
     "time": _time,
     "profile": _profile,
     "sizes": _sizes,

@@ -8,6 +8,16 @@ from launchbench.core.verdicts import Comparison
 from launchbench.report import commands
 
 
+def suggest_remedies(rows: Sequence[Comparison]) -> None:
+    """For the worst regression, if any."""
+    if not (row := next((each for each in rows if each.fails), None)):
+        return
+    if commands.has_range(row):
+        err.unbroken_line(f"To find the commit: {commands.bisect(row)}")
+        err.unbroken_line(f"To see why: {commands.why(row)}")
+    err.line("If the cost is intended: launchbench accept")
+
+
 def suggest_why(
     sides: Sequence[str], rows: Sequence[Comparison], plugins: Sequence[Path] | None = None, **options: object
 ) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from rich.console import Console
 
+from launchbench.cli import options
 from launchbench.cli.console import err, out, print_json, warn
 from launchbench.core import run_file
 from launchbench.core.runs import Run
@@ -13,11 +14,12 @@ from launchbench.core.settings import config
 from launchbench.core.store import Store
 from launchbench.gate import since_earlier
 from launchbench.gate.since_earlier import Changes
-from launchbench.report.terminal import first_screen, imported_table, run_table
+from launchbench.report.terminal import first_screen, imported_table, run_table, screen, what_changed
 from launchbench.report.terminal.printer import Printer
 from launchbench.support.errors import CommandError
 
 _MOST_IMPORTED_ROWS = 30
+_LINES_OF_CHANGES = 11
 
 
 def _changes(run: Run, store: Store, config_file: Path | None, *, narrowed: bool) -> Changes | None:
@@ -27,12 +29,12 @@ def _changes(run: Run, store: Store, config_file: Path | None, *, narrowed: bool
     except (CommandError, OSError) as error:
         warn(f"this run cannot be compared with earlier ones: {error}")
         return None
-    return found.of_paths({row.path for row in run.results}) if narrowed else found
+    return found.narrowed_to(run) if narrowed else found
 
 
 def _table_fits(run: Run) -> bool:
     run_table.print_run(run, Printer(Console(file=(text := io.StringIO()), width=80)))
-    return len(text.getvalue().splitlines()) <= first_screen.LINES
+    return len(text.getvalue().splitlines()) <= first_screen.LINES - _LINES_OF_CHANGES
 
 
 def print_run(
@@ -51,10 +53,17 @@ def print_run(
         imported_table.print_run(shown, out)
         if more := len(run.results) - len(shown.results):
             out.line(f"There are {more:,} more rows. --all prints them, and --filter chooses some.", "bold")
-    elif everything or (run.settings and run.settings.filters and _table_fits(run)):
-        run_table.print_run(run, out)
     else:
-        first_screen.print_run(run, _changes(run, store, config_file, narrowed=narrowed), out)
+        found = _changes(run, store, config_file, narrowed=narrowed)
+        folder = None if store.folder == options.DEFAULT_STORE else store.folder
+        if everything or (run.settings and run.settings.filters and _table_fits(run)):
+            run_table.print_run(run, out)
+            if found and (found.rows or found.missing or found.over_budget):
+                out.line()
+                ending = what_changed.next_step(run, found, folder, has_every_row=True)
+                screen.print_lines([*what_changed.verdicts(found), *ending], out)
+        else:
+            first_screen.print_run(run, found, folder, out)
 
 
 def save_chart(run: Run, file: Path, *, everything: bool) -> None:

@@ -1,6 +1,7 @@
 """The options of the commands that start workers. The others start sooner without their imports."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -53,6 +54,6 @@ def select_and_build(
 ) -> tuple[selection.Selection, Build]:
     """Under a [subject], that is its paths in a build of its working tree."""
     subject = Subject(config.load(config_file))
-    if paths is None and not subject.is_culite:
-        paths = ",".join(subject.paths) or None
-    return subject.select(patterns, paths, plugins or ()), cache.current(subject, notify)
+    own = ",".join(subject.paths) if paths is None and not subject.is_culite else None
+    chosen = subject.select(patterns, own or paths, plugins or ())
+    return replace(chosen, only_theirs=bool(own)), cache.current(subject, notify)

@@ -40,6 +40,14 @@ class RowChange:
     """What could not be looked into, and why."""
 
 
+def differing(
+    before: dict[str, float], after: dict[str, float], least: float = 0.01
+) -> dict[str, list[float]]:
+    both = {name: [round(each.get(name, 0), 2) for each in (before, after)] for name in before | after}
+    by_size = sorted(both.items(), key=lambda each: -abs(each[1][1] - each[1][0]))
+    return {name: pair for name, pair in by_size if abs(pair[1] - pair[0]) >= least}
+
+
 def _times(calls: float) -> str:
     return f"{calls:,.4g}"
 

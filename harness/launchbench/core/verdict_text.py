@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import asdict
 
 from launchbench.core.units import number, share
-from launchbench.core.verdicts import BudgetResult, Comparison, Mean, Missing, Onset, Report, Step
+from launchbench.core.verdicts import BudgetResult, Comparison, Mean, Missing, Onset, Reason, Report, Step
 from launchbench.support import git
 
 
@@ -106,8 +106,9 @@ def coverage(report: Report) -> str:
 def conclusion(report: Report, *, strict: bool, code: int | None = None) -> str:
     """`code` is the exit code, where the report is merged from several."""
     counts = Counter(
-        each.verdict if each.gated or each.verdict == "same" else f"{each.verdict} but not gated"
+        each.verdict if each.gated else f"{each.verdict} but not gated"
         for each in report.comparisons
+        if each.reason_code != Reason.NO_HISTORY and (each.gated or each.verdict != "same")
     )
     parts = [f"{count:,} {verdict}" for verdict, count in counts.items()]
     if report.missing:

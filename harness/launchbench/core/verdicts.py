@@ -208,6 +208,12 @@ class Comparison(OfSeries):
         return self.before is not None and not unsure_heir and self.reason_code != Reason.NO_DIRECTION
 
     @property
+    def may_be_slower(self) -> bool:
+        """Whether it has left its level by more than its noise, which is not yet confirmed."""
+        misses_zero = (self.delta_low or 0) * (self.delta_high or 0) > 0
+        return self.gated and self.verdict == "inconclusive" and self.onset is not None and misses_zero
+
+    @property
     def lean(self) -> int:
         """1 or -1 where it is inconclusive, but its estimate is a rise or a fall past the threshold."""
         delta = self.delta_ns or 0

@@ -1,17 +1,17 @@
 """What has changed in one run, for its first screen."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Self, TypeVar
 
 from launchbench.core import run_file
 from launchbench.core.runs import Run
 from launchbench.core.series_keys import RunInfo, Track
 from launchbench.core.settings.config import Config
 from launchbench.core.store import Store
-from launchbench.core.verdicts import BudgetResult, Comparison, Missing, Report, worst_first
+from launchbench.core.verdicts import BudgetResult, Comparison, Missing, OfSeries, Report, worst_first
 from launchbench.gate import check, compare, history
 
+_Item = TypeVar("_Item", bound=OfSeries)
 _RUNS_TRIED = 5
 """The run before may be of other cases, or of another metric."""
 
@@ -37,13 +37,18 @@ class Changes:
         runs = [*(self.baseline if self.checked else ()), *filter(None, [self.before])]
         return list({run.id: run for run in runs}.values())
 
-    def of_paths(self, paths: Collection[str]) -> Self:
+    def narrowed_to(self, run: Run) -> Self:
+        cases, paths = {row.case for row in run.results}, {row.path for row in run.results}
+
+        def kept(items: list[_Item]) -> list[_Item]:
+            return [each for each in items if each.case in cases and each.path in paths]
+
         return replace(
             self,
-            checked=[each for each in self.checked if each.path in paths],
-            compared=[each for each in self.compared if each.path in paths],
-            missing=[each for each in self.missing if each.path in paths],
-            over_budget=[each for each in self.over_budget if each.path in paths],
+            checked=kept(self.checked),
+            compared=kept(self.compared),
+            missing=kept(self.missing),
+            over_budget=kept(self.over_budget),
         )
 
 

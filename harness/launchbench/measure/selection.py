@@ -38,6 +38,8 @@ class Selection:
     cpp_flags: Sequence[str] = ()
     cpp_folder: Path = Path()
     """The flags of the C++ plug-ins, and where relative names in them start."""
+    only_theirs: bool = False
+    """Whether the driver leaves out the cases that none of the other paths has."""
 
     @property
     def cpp_plugins(self) -> list[NativePath]:
@@ -46,6 +48,8 @@ class Selection:
     def plan(self, *, startup: bool = False) -> dict[str, list[str]]:
         """Return the cases of each worker: those of a fresh process's start, or all others."""
         cases = [case for case in self.cases if case.is_startup == startup]
+        if self.only_theirs:
+            cases = [case for case in cases if {*self.suite.paths_of(case)} & {*self.paths} - {DRIVER}]
         plan = {
             path: [
                 case.name

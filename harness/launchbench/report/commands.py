@@ -15,6 +15,13 @@ def _ends(row: Comparison) -> list[str]:
     return [labels.commit(each) if git.is_hash(each) else each or "" for each in ends]
 
 
+def has_range(row: Comparison) -> bool:
+    """Whether it changed between two commits, which `why` and `bisect` could build."""
+    onset = row.onset
+    ends = (onset.previous_commit, onset.commit) if onset else (None, None)
+    return bool(row.path and all(ends)) and not git.is_same(*ends)
+
+
 def why(row: Comparison, sides: Sequence[str] = (), more: Sequence[str] = ()) -> str:
     """Without `sides`, they are the commits between which the row changed."""
     chosen = "--filter", glob.escape(row.case), "--paths", row.path

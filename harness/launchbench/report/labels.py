@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 
 from launchbench.core.runs import Row
 from launchbench.support.strings import label, printable, shorten
-from launchbench_worker.differences import Kind
 
 OTHER_WORK = "\N{DAGGER}"
 REPLAYED = "\N{DOUBLE DAGGER}"
@@ -52,16 +51,15 @@ def mark(row: Row | None) -> str:
     return OTHER_WORK if row.does_other_work else REPLAYED if row.is_replayed else "*"
 
 
-def ranking_mark(row: Row) -> str:
-    """Nearly every path launches in a slightly other way, so a ranking marks only the larger differences."""
-    own_kernel = any(each.kind == Kind.OWN_KERNEL for each in row.differences)
-    return mark(row) if row.does_other_work or own_kernel else ""
-
-
-def ranking_legend(rows: Iterable[Row]) -> str:
-    marks = set(map(ranking_mark, rows))
-    meanings = {"*": "runs its own kernel", OTHER_WORK: "does other work than the driver's call"}
-    return " ".join(f"{each} {meaning}." for each, meaning in meanings.items() if each in marks)
+def legend(rows: Iterable[Row]) -> list[str]:
+    """Say what the marks of these rows mean."""
+    marks = set(map(mark, rows))
+    meanings = {
+        "*": "adds driver calls, launches in another way, or runs its own kernel",
+        OTHER_WORK: "does other work than the driver's call",
+        REPLAYED: "launches through a graph",
+    }
+    return [f"{each} {meaning}." for each, meaning in meanings.items() if each in marks]
 
 
 def gravest_mark(rows: Iterable[Row]) -> str:

@@ -1,5 +1,6 @@
 """What `run` and `show` print and draw by default."""
 
+import html
 import re
 import struct
 from collections import Counter
@@ -9,6 +10,7 @@ from xml.etree import ElementTree
 
 import pytest
 from commands import Commands
+from repository import commit, git
 
 from launchbench.cli import console
 from launchbench.core.runs import Control, Estimate, Row
@@ -27,12 +29,13 @@ def add(small_run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (store := Store(Path("store"))).check_writable()
 
-    def store_run(rows, driver=3000, **environment):
+    def store_run(rows, driver=3000, quick=False, **environment):
         cases = dict.fromkeys(row.case for row in rows)
         drivers = [Row(case, "driver", "ok", median=driver, values=[driver] * 5) for case in cases]
         controls = [Control(case, Estimate(0, -20, 20), 20) for case in cases]
         day = len(store.files()) + 1
         names = {"id": f"202601{day:02d}-000000-000aaaaaa", "date": f"2026-01-{day:02d}T00:00:00+00:00"}
+        names["settings"] = replace(small_run.settings, quick=quick)
         names["environment"] = replace(small_run.environment, **environment)
         store.add(replace(small_run, **names, results=drivers + rows, controls=controls, samples=[]))
 
@@ -101,7 +104,7 @@ def test_the_ranking_is_by_the_whole_call_and_leaves_noise_and_replays_apart(add
     assert line_of(screen, "py-cupy").endswith("2.00 times the fastest")
     assert line_of(screen, "as fast").endswith(": culite")
     assert line_of(screen, "too noisy").endswith(": py-numba")
-    assert line_of(screen, "through a graph").endswith("culite-replay 1,500")
+    assert line_of(screen, "not ranked").endswith("culite-replay 1,500 ns")
 
 
 def test_an_impossible_figure_is_never_shown(add):
@@ -176,11 +179,11 @@ def test_the_screen_the_check_and_the_dashboard_give_the_same_verdicts(add):
 def test_a_branch_with_no_history_is_compared_with_its_last_run(add):
     for added in (200, 600):
         add([row("py-culite", added)], branch="topic")
-    assert line_of(launchbench("show"), "Since") == "Since the run of 2026-01-01: 1 slower."
+    assert line_of(launchbench("show"), "Since") == "Since the run of 2026-01-01 00:00 UTC: 1 slower."
 
 
 def next_command(screen):
-    return screen.splitlines()[-1].split("`")[1].split()[1:]
+    return screen.rpartition("launchbench ")[2].split()
 
 
 def test_rows_that_only_a_branch_has_are_compared_too_and_the_next_command_shows_them(add):
@@ -223,3 +226,27 @@ def test_no_name_is_broken_in_the_table_of_check(add, monkeypatch):
     table = launchbench("check", code=1)
     assert {EMPTY, "py-cuda-bindings-v2"} <= set(" ".join(table.splitlines()[:-1]).split())
     assert max(map(len, table.splitlines()[:-1])) <= 80
+
+
+def test_a_table_ends_with_the_verdicts_on_its_own_rows(add):
+    for night in range(11):
+        add([row("py-culite", 200 + night % 3 + 400 * (night > 7)), row("py-culite", 200, case=SAXPY)])
+    assert "Against earlier runs: 1 slower." in launchbench("show", "--filter", "launch_empty_kernel")
+    assert "Against earlier runs: none slower, 1 same." in launchbench("show", "--filter", "saxpy")
+
+
+def test_the_dashboard_names_the_commit_and_the_added_call_and_ranks_the_slower_code(add, small_run):
+    git("init", "-q", "-b", "main")
+    good, bad = commit(), commit()
+    for night in range(11):
+        calls = {"cuLaunchKernel": 1} | ({"cuCtxGetDevice": 1} if night > 7 else {})
+        own = replace(row("py-culite", 200 + night % 3 + 400 * (night > 7)), calls=calls)
+        add([own], quick=night > 0, commit=bad if night > 7 else good)
+    launchbench("report", "--out", "site", "--pairs", "0")
+    page = " ".join(html.unescape(re.sub("<[^>]*>", "", Path("site/index.html").read_text())).split())
+    assert (
+        f"slower since {bad[:9]}, \N{LEFT DOUBLE QUOTATION MARK}change\N{RIGHT DOUBLE QUOTATION MARK}."
+        in page
+    )
+    assert "driver calls of cuCtxGetDevice: 0 -> 1" in page
+    assert "py-culite (1.20 times the fastest)" in page

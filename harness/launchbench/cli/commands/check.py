@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from launchbench.cli import options
+from launchbench.cli import next_steps, options
 from launchbench.cli.console import announce_indexing
 from launchbench.cli.progress_bar import notify
 from launchbench.cli.verdict_output import Output
@@ -55,4 +55,7 @@ def command(
     if remeasure:
         measurer = partial(here, settings, plugins or [], notify)
         reports = [settle(report, past, settings, measurer) for report in reports]
-    raise typer.Exit(output.deliver(reports, settings, several=every_track))
+    code = output.deliver(reports, settings, several=every_track)
+    if output.wants_tables:
+        next_steps.suggest_remedies([each for report in reports for each in report.comparisons])
+    raise typer.Exit(code)

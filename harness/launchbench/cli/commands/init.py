@@ -44,4 +44,5 @@ def command(
     else:
         out.line(f"Wrote {' and '.join(map(str, sources))}. The plug-in works as it is:")
         out.unbroken_line(f"  {_NEXT}")
-        out.line("Then put your library's calls into it, and fill in [subject] to track its commits.")
+        out.line("Then put your library's calls into it. Uncomment [subject] in launchbench.toml,")
+        out.line("so that launchbench builds your library and can track its commits.")

@@ -69,5 +69,5 @@ def command(
         config_file,
         as_json=as_json,
         everything=everything or bool(patterns),
-        narrowed=bool(paths),
+        narrowed=bool(paths or patterns),
     )

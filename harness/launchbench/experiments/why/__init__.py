@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from launchbench.core.causes import RowChange
+from launchbench.core.causes import RowChange, differing
 from launchbench.core.runs import DriverKind
 from launchbench.core.verdicts import Comparison
 from launchbench.experiments.ab import fairness
@@ -48,12 +48,6 @@ class Finding:
     profiles: list[Profiles]
 
 
-def _differing(before: dict[str, float], after: dict[str, float], least: float) -> dict[str, list[float]]:
-    both = {name: [round(each.get(name, 0), 2) for each in (before, after)] for name in before | after}
-    by_size = sorted(both.items(), key=lambda each: -abs(each[1][1] - each[1][0]))
-    return {name: pair for name, pair in by_size if abs(pair[1] - pair[0]) >= least}
-
-
 def _row(key: Key, before: Breakdown, after: Breakdown) -> tuple[RowChange, list[Profiles]]:
     python = Profiles(key, "ns", before.on_driver.functions[key], after.on_driver.functions[key])
     row = RowChange(*key, functions.of_python(python.before, python.after), {})
@@ -64,7 +58,7 @@ def _row(key: Key, before: Breakdown, after: Breakdown) -> tuple[RowChange, list
         case old, new:
             assert not isinstance(old, Failed)
             assert not isinstance(new, Failed)
-            row.calls.update(_differing(old or {}, new or {}, 0.01))
+            row.calls.update(differing(old or {}, new or {}))
     match before.native[key], after.native[key]:
         case (Failed(reason=reason), _) | (_, Failed(reason=reason)):
             row.missing.append(f"native functions: {reason}")
@@ -74,7 +68,7 @@ def _row(key: Key, before: Breakdown, after: Breakdown) -> tuple[RowChange, list
                 row,
                 functions=row.functions + functions.of_native(first, second),
                 instructions=[round(sum(each.values()), 2) for each in libraries],
-                libraries=_differing(*libraries, _LEAST_INSTRUCTIONS),
+                libraries=differing(*libraries, _LEAST_INSTRUCTIONS),
             )
             profiles.append(Profiles(key, "instructions", first, second))
     return row, profiles

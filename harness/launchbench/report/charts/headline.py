@@ -89,12 +89,10 @@ def chart(newest: Snapshot) -> Chart | None:
     if not (rankings := ranking.of(newest)):
         return None
     what = "time" if rankings[0].unit == "ns" else rankings[0].unit
-    caption = f"The {what} of one whole call, with its 95% interval. A hollow bar is not ranked."
+    caption = f"The {what} of one whole call, with its 95% interval."
     rows = [row for each in rankings for row in each.rows]
     notes = [note for note in snapshot.footnotes(rows) if note.other_work]
-    marks = {labels.mark(row) for row in rows}
-    if "*" in marks:
-        caption += " * makes further driver calls, launches in another way, or runs its own kernel."
-    if labels.REPLAYED in marks:
-        caption += f" {labels.REPLAYED} launches through a graph."
+    hollow = ["A hollow bar is not ranked."] if len(rows) > sum(len(each.ranked) for each in rankings) else []
+    marks = labels.legend(row for row in rows if not row.does_other_work)
+    caption = " ".join([caption, *hollow, *(each.replace(" ", "\xa0", 1) for each in marks)])
     return Chart("headline", "Which path is fastest", caption, partial(_draw, rankings=rankings), notes=notes)

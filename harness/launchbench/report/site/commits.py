@@ -24,8 +24,8 @@ def _stored(kind: type[Record], folder: Path) -> Iterator[Record]:
             yield records.decode(kind, file.read_bytes())
 
 
-def _described(folder: Path, hashes: list[str]) -> Iterator[tuple[str, str, str | None]]:
-    """Yield each commit that the repository has, under its given name, with its subject and first tag."""
+def _described(folder: Path, hashes: list[str]) -> Iterator[tuple[str, str, str | None, str]]:
+    """Yield each commit that the repository has: its given name, its subject, first tag and parents."""
     answers = (
         git.ask(folder, "cat-file", "--batch-check=%(objectname) %(objecttype)", lines=hashes) or ""
     ).split("\n")
@@ -41,19 +41,20 @@ def _described(folder: Path, hashes: list[str]) -> Iterator[tuple[str, str, str 
         "--stdin",
         "--no-show-signature",
         "--decorate-refs=refs/tags",
-        "--format=%H%x00%D%x00%s",
+        "--format=%H%x00%P%x00%D%x00%s",
     )
     listed = (
-        line.split("\0", 2)
+        line.split("\0", 3)
         for line in (git.ask(folder, "log", *options, lines=full.values()) or "").split("\n")
     )
-    known = {fields[0]: fields[1:] for fields in listed if len(fields) == 3}
+    known = {fields[0]: fields[1:] for fields in listed if len(fields) == 4}
     for name in (name for name in full if full[name] in known):
-        tags, subject = known[full[name]]
+        parents, tags, subject = known[full[name]]
         yield (
             name,
             strings.shorten(subject, _LONGEST_SUBJECT),
             tags.partition(", ")[0].removeprefix("tag: ") or None,
+            parents,
         )
 
 
@@ -61,6 +62,8 @@ def _described(folder: Path, hashes: list[str]) -> Iterator[tuple[str, str, str 
 class Commits:
     subjects: dict[str, str]
     tags: dict[str, str]
+    parents: dict[str, str]
+    """Of the commits that have only one."""
     culprits: list[Culprit]
     causes: list[Causes]
 
@@ -73,21 +76,24 @@ class Commits:
         culprits = list(_stored(Culprit, store.folder / causes.CULPRITS))
         return cls(
             {each.commit: each.title for each in culprits if each.commit}
-            | {name: subject for name, subject, _ in described},
-            {name: tag for name, _, tag in described if tag},
+            | {name: subject for name, subject, _, _ in described},
+            {name: tag for name, _, tag, _ in described if tag},
+            {name: parents for name, _, _, parents in described if len(parents.split()) == 1},
             culprits,
             list(_stored(Causes, store.folder / causes.CAUSES)),
         )
 
     def culprit(self, change: Comparison | Step) -> str | None:
-        """Return the commit that a search for this very series has named."""
+        """Return the commit that a search for this very series has named, or the only thing that changed."""
         onset, name = change.onset, verdict_text.name(change)
         fitting = (
             each
             for each in self.culprits
             if onset and each.series == name and git.is_same(each.good, onset.previous_commit)
         )
-        return next((each.commit for each in fitting), None)
+        parent = self.parents.get(onset.commit or "") if onset and not onset.causes else None
+        alone = onset.commit if onset and git.is_same(parent, onset.previous_commit) else None
+        return next((each.commit for each in fitting), alone)
 
     def why(self, change: Comparison | Step) -> list[str]:
         onset: Onset | None = change.onset

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
@@ -21,6 +22,7 @@ from launchbench.report.charts.history import HistoryChart, environment_changes
 from launchbench.report.charts.panels import Panel
 from launchbench.report.charts.snapshot import NewestRow, Snapshot
 from launchbench.report.site import experiments
+from launchbench.report.site.changed_calls import ChangedCalls
 from launchbench.report.site.commits import Commits
 from launchbench.report.site.experiments import Experiment
 from launchbench.support import credentials, strings
@@ -69,6 +71,8 @@ class SeriesFacts:
     missing: Missing | None = None
     noted: NewestRow | None = None
     """The newest reading, if it makes other driver calls than the baseline."""
+    changed_calls: Sequence[str] = ()
+    """For a regression, how its driver calls differ between the runs around it."""
 
     @property
     def key(self) -> SeriesKey:
@@ -139,14 +143,26 @@ class TrackFacts:
         return 0 if last is None else len(self.past.runs) - 1 - last
 
     @cached_property
+    def _fits(self) -> dict[SeriesKey, Fit]:
+        return changes.of_track(self.store, self.past, self.models, self.settings)
+
+    @property
+    def _last_change(self) -> int:
+        """The position of the first run that shows the newest change. Earlier ones would contradict it."""
+        fits = (fit for key, fit in self._fits.items() if self.settings.limits(key).gated)
+        rows = (each for report in self.reports for each in report.comparisons)
+        onsets = [step.onset for fit in fits for step in fit.steps if step.matters]
+        onsets += [each.onset for each in rows if each.onset and (each.fails or each.may_be_slower)]
+        return max((self.past.position(onset.run) or 0 for onset in onsets), default=0)
+
+    @cached_property
     def newest(self) -> Snapshot:
         """Unlike a verdict, this takes the main branch's runs with uncommitted changes too."""
         kept = [run for run in self.past.runs if not run.excluded]
         runs = [run for run in kept if run.environment.branch in (None, *self.settings.main_branches)] or kept
         since = runs[-1].moment - _RECENT if runs else None
-        runs.sort(
-            key=lambda run: bool(since and run.moment > since and not (run.settings and run.settings.quick))
-        )
+        current = {run.id for run in self.past.runs[self._last_change :] if since and run.moment > since}
+        runs.sort(key=lambda run: run.id in current and not (run.settings and run.settings.quick))
         ranks, wanted = {run.id: rank for rank, run in enumerate(runs)}, {run.id for run in runs[-1:]}
         by_position = np.array([ranks.get(run.id, -1) for run in self.past.runs])
         for key in self.past.keys:
@@ -171,11 +187,10 @@ class TrackFacts:
         # Verdicts are of a case's present form, not of a revision that it has left behind.
         by_age = sorted(every, key=lambda series: series.positions[series.in_baseline].max(initial=-1))
         present = {series.key.name: series.key for series in by_age}
-        found, left_behind = [], []
-        fits = changes.of_track(self.store, self.past, self.models, self.settings)
+        found, left_behind, calls = [], [], ChangedCalls(self.past)
         for series in every:
             key, one = series.key, noted.get(series.key.name)
-            fit, budget = fits.get(key, Fit([], [])), self.settings.budget_of(key)
+            fit, budget = self._fits.get(key, Fit([], [])), self.settings.budget_of(key)
             corrected = key in self.models and series.has_yardstick.any()
             judged = series.as_judged(self.models[key][1]) if corrected else None
             culprits = {step.position: commit for step in fit.steps if (commit := self.commits.culprit(step))}
@@ -193,7 +208,7 @@ class TrackFacts:
             page = f"series-{slug(f'{key.case} {key.path}', self.testbed.id, *vars(key).values())}.html"
             if present[key.name] == key:
                 verdicts = comparisons.get(key.name), budgets.get(key.name), missing.get(key.name)
-                found.append(SeriesFacts(page, drawn, *verdicts, one))
+                found.append(SeriesFacts(page, drawn, *verdicts, one, calls.of(verdicts[0])))
             else:
                 left_behind.append(SeriesFacts(page, drawn))
         return found + left_behind

@@ -1,47 +1,27 @@
 """A run on one screen: the paths ranked, what changed, what did not run, and what to try next."""
 
-import textwrap
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from pathlib import Path
 
-from launchbench.core import run_text, units, verdict_text
+from launchbench.core import run_text, units
 from launchbench.core.runs import DriverKind, Row, Run, is_noise
-from launchbench.core.verdicts import Comparison
 from launchbench.gate.since_earlier import Changes
 from launchbench.measure.selection import built_in
 from launchbench.report import labels, ranking
 from launchbench.report.charts import snapshot
 from launchbench.report.ranking import Entry, Ranking
+from launchbench.report.terminal import what_changed
 from launchbench.report.terminal.printer import Printer, Styled
+from launchbench.report.terminal.screen import COLUMNS, Lines, print_lines, unbroken, wrapped
 from launchbench.support import git, strings
 from launchbench_worker.protocol import BASELINES, DRIVER, ReasonCode
 
 LINES = 45
-_COLUMNS = 80
 _BAR = 10
 _EIGHTHS = " \u258f\u258e\u258d\u258c\u258b\u258a\u2589\u2588"
 _TIED = "="
-_MOST_CHANGES = 3
-_ID = 19
-"""Letters of a run's id, which reach to its milliseconds."""
-_NO_EARLIER_RUN = "There is no earlier run of this machine and build to compare with."
 _IN_CHECKOUT = (git.CHECKOUT / "scripts/setup").exists()
 _MOST_OTHER_CASES = 12
-
-_Lines = Iterator[Styled]
-
-
-def _wrapped(text: str, style: str = "", *, indent: str = "", most: int = 2) -> _Lines:
-    lines = textwrap.wrap(
-        strings.label(text),
-        _COLUMNS,
-        initial_indent=indent,
-        subsequent_indent=indent,
-        max_lines=most,
-        placeholder=" ...",
-        break_on_hyphens=False,
-    )
-    return (Styled(line, style) for line in lines)
 
 
 def _bar(share: float) -> str:
@@ -50,7 +30,7 @@ def _bar(share: float) -> str:
 
 
 def _name(row: Row) -> str:
-    return strings.shorten(labels.path(row.path), 19) + labels.ranking_mark(row)
+    return strings.shorten(labels.path(row.path), 19) + labels.mark(row)
 
 
 def _added(row: Row) -> str:
@@ -64,35 +44,35 @@ def _entry(found: Ranking, entry: Entry, longest: float) -> Styled:
     figures = f"{entry.time:8,.0f} {_added(entry.row):>16}"
     tie = _TIED if found.is_tied(entry) else " "
     text = f"{tie}{_name(entry.row):20}{figures} {_bar(entry.time / longest)} {times}"
-    return Styled(text[:_COLUMNS])
+    return Styled(text[:COLUMNS])
 
 
-def _ranking(found: Ranking, most: int) -> _Lines:
+def _ranking(found: Ranking, most: int) -> Lines:
     yield Styled("")
-    yield from _wrapped(found.title, "bold", most=1)
-    yield Styled(f" {'path':15}{found.unit + ' a call':>13} {'over driver':>16}"[:_COLUMNS], "dim")
+    yield from wrapped(found.title, "bold", most=1)
+    yield Styled(f" {'path':15}{found.unit + ' a call':>13} {'over driver':>16}"[:COLUMNS], "dim")
     shown, rest = found.ranked[:most], found.ranked[most:]
     for entry in shown:
         yield _entry(found, entry, shown[-1].time)
         if entry.row.path == DRIVER and found.as_driver:
-            yield from _wrapped(
+            yield from wrapped(
                 f"as fast, within the noise: {', '.join(map(_name, found.as_driver))}", "dim", indent="   "
             )
     if rest:
         slower = ", ".join(
             f"{_name(each.row)}\xa0{units.number(found.times_the_fastest(each))}" for each in rest
         )
-        yield from _wrapped(f"then, in times the fastest: {slower}", indent=" ", most=4)
+        yield from wrapped(f"slower still, in times the fastest: {slower}", indent=" ", most=4)
     if found.too_noisy:
-        yield from _wrapped(
+        yield from wrapped(
             f"too noisy to rank: {', '.join(map(_name, found.too_noisy))}", "yellow", indent=" "
         )
     if found.replayed:
-        times = ", ".join(f"{_name(each.row)}\xa0{each.time:,.0f}" for each in found.replayed)
-        yield from _wrapped(f"through a graph: {times}", indent=" ")
+        times = ", ".join(f"{labels.path(each.row.path)}\xa0{each.time:,.0f}" for each in found.replayed)
+        yield from wrapped(f"not ranked, as they replay a graph: {times} {found.unit}", indent=" ")
 
 
-def _other_cases(run: Run, rankings: Sequence[Ranking]) -> _Lines:
+def _other_cases(run: Run, rankings: Sequence[Ranking]) -> Lines:
     """A run of one path, such as a subject's, has room for more of it."""
     own = [
         row
@@ -104,7 +84,7 @@ def _other_cases(run: Run, rankings: Sequence[Ranking]) -> _Lines:
         return
     resolutions = {control.case: control.resolution for control in run.controls}
     yield Styled("")
-    yield from _wrapped(
+    yield from wrapped(
         f"Other cases, in {rows[0].unit}. A + marks what is added to the driver.", "bold", most=1
     )
     for row in rows[:_MOST_OTHER_CASES]:
@@ -116,52 +96,6 @@ def _other_cases(run: Run, rankings: Sequence[Ranking]) -> _Lines:
         )
     if rows[_MOST_OTHER_CASES:]:
         yield Styled(f" and {len(rows) - _MOST_OTHER_CASES:,} more", "dim")
-
-
-def _is_doubtful(each: Comparison) -> bool:
-    """Whether it has left its level for the worse, which is not yet confirmed."""
-    return each.onset is not None and each.lean > 0
-
-
-def _change(each: Comparison) -> str:
-    name = strings.shorten(f"{labels.group_and_name(each.case)[1]} on {each.path}", 40)
-    share = "" if each.relative is None else f" ({units.share(each.relative, '+', 0)})"
-    verdict = "maybe slower" if each.verdict == "inconclusive" else each.verdict
-    return f"{verdict}: {name}, {verdict_text.levels(each)}{share}"
-
-
-def _summary(found: Changes) -> str:
-    counts = Counter[str](each.verdict for each in found.rows)
-    counts["over budget"], counts["no longer measured"] = len(found.over_budget), len(found.missing)
-    told = [f"{count:,} {word}" for word, count in counts.items() if count]
-    if not found.rows:
-        return f"Of this run's rows: {', '.join(told)}." if told else _NO_EARLIER_RUN
-    if not counts["slower"]:
-        told.insert(0, "none confirmed slower" if any(map(_is_doubtful, found.rows)) else "none slower")
-    if len(earlier := found.earlier) == 1:
-        return f"Since the run of {labels.day(earlier[0].date)}: {', '.join(told)}."
-    return f"Against earlier runs: {', '.join(told)}."
-
-
-def _changes(found: Changes) -> _Lines:
-    fails = found.over_budget or found.missing or any(each.fails for each in found.rows)
-    yield from _wrapped(_summary(found), "red" if fails else "")
-    changed = [each for each in found.rows if each.verdict in ("slower", "faster") or _is_doubtful(each)]
-    for each in changed[:_MOST_CHANGES]:
-        yield from _wrapped(_change(each), indent=" ", most=1)
-
-
-def _next_step(run: Run, found: Changes) -> str:
-    own = strings.label(run.id[:_ID])
-    if any(each.fails for each in found.checked):
-        return f"`launchbench check {own}` says since which commit."
-    if found.before and any(each.fails for each in found.compared):
-        return f"`launchbench compare {strings.label(found.before.id[:_ID])} {own}` lists them."
-    if any(map(_is_doubtful, found.checked)):
-        return f"`launchbench check {own}` measures the doubtful rows again."
-    if found.over_budget or (found.missing and not found.before):
-        return f"`launchbench check {own}` lists them."
-    return f"`launchbench show {own} --all` prints every row."
 
 
 def _extra_for(path: str, run: Run) -> str | None:
@@ -180,7 +114,7 @@ def _extra_for(path: str, run: Run) -> str | None:
     )
 
 
-def _not_measured(run: Run) -> _Lines:
+def _not_measured(run: Run) -> Lines:
     rows = [row for row in run.results if row.reason_code != ReasonCode.NOT_ON_PATH]
     ran = {row.path for row in rows if row.status != "skipped"}
     skipped = {row.path: _extra_for(row.path, run) for row in rows if row.path not in ran}
@@ -190,46 +124,47 @@ def _not_measured(run: Run) -> _Lines:
             if _IN_CHECKOUT
             else f"pip install 'launchbench[{','.join(extras)}]'"
         )
-        yield from _wrapped(
-            f"To add {', '.join(path for path in skipped if skipped[path])}: {command}", "yellow", most=3
+        yield from wrapped(
+            f"To add {', '.join(path for path in skipped if skipped[path])}: {unbroken(command)}",
+            "yellow",
+            most=3,
         )
     if others := [path for path in skipped if not skipped[path]]:
         where = "here, mostly for lack of a GPU" if run.environment.driver_kind == DriverKind.NULL else "here"
-        yield from _wrapped(f"Not run {where}: {', '.join(others)}.", "dim")
+        yield from wrapped(f"Not run {where}: {', '.join(others)}.", "dim")
     if errors := [row for row in rows if row.status == "error"]:
         paths = ", ".join(dict.fromkeys(row.path for row in errors))
-        yield from _wrapped(
+        yield from wrapped(
             f"Failed in {strings.count(len(errors), 'row')}: {paths}: {errors[0].reason}", "red"
         )
 
 
-def _lines(run: Run, rankings: Sequence[Ranking], last: Changes | None, most: int) -> _Lines:
+def _lines(run: Run, rankings: Sequence[Ranking], last: Changes | None, most: int) -> Lines:
     if run.environment.driver_kind == DriverKind.NULL:
         yield Styled(run_text.NULL_DRIVER, "bold yellow")
-    yield from _wrapped(run_text.testbed(run.environment), "bold")
+    yield from wrapped(run_text.testbed(run.environment), "bold")
     for each in rankings:
         yield from _ranking(each, most)
-    if marks := labels.ranking_legend(row for each in rankings for row in each.rows):
-        yield from _wrapped(marks, "dim")
+    for meaning in labels.legend(row for each in rankings for row in each.rows if not row.is_replayed):
+        yield Styled(meaning, "dim")
     if any(each.is_tied(entry) for each in rankings for entry in each.ranked[:most]):
         yield Styled(f"{_TIED} is tied with the line above: their intervals overlap.", "dim")
     yield from _other_cases(run, rankings)
     yield Styled("")
-    yield from _changes(last) if last else ()
+    yield from what_changed.verdicts(last) if last else ()
     yield from _not_measured(run)
     if noise := run.environment.noise:
-        more = f" --all lists {len(noise) - 1} more." if noise[1:] else ""
-        first = strings.shorten(strings.label(noise[0].partition(":")[0]), _COLUMNS - 8 - len(more))
+        more = f" --all lists {len(noise)} sources." if noise[1:] else ""
+        first = strings.shorten(strings.label(noise[0].partition(":")[0]), COLUMNS - 8 - len(more))
         yield Styled(f"Noise: {first}.{more}", "dim")
-    yield Styled(f"Next: {_next_step(run, last or Changes())}", "bold")
 
 
-def print_run(run: Run, last: Changes | None, out: Printer) -> None:
+def print_run(run: Run, last: Changes | None, store: Path | None, out: Printer) -> None:
     """Each ranking gets as many lines as fit. Its slowest paths then share a line."""
     rankings = ranking.of(snapshot.of([run]))
+    ending = list(what_changed.next_step(run, last or Changes(), store))
     longest = max((len(each.ranked) for each in rankings), default=1)
     for most in range(max(longest, 1), 0, -1):
-        if len(lines := list(_lines(run, rankings, last, most))) <= LINES:
+        if len(lines := [*_lines(run, rankings, last, most), *ending]) <= LINES:
             break
-    for text, style in lines:
-        out.unbroken_line(text.replace("\xa0", " ").rstrip(), style)
+    print_lines(lines, out)

@@ -183,7 +183,10 @@ def _legend(rows: Sequence[Row]) -> Iterator[str]:
         if row.argument:
             arguments[row.argument][row.path] = None
     yield "resolution: the smallest overhead that this run can tell from noise."
-    yield "An empty cell: the path does not have the case."
+    if sum(row.reason_code != ReasonCode.NOT_ON_PATH for row in rows) < len(_cases(rows)) * len(
+        {row.path for row in rows}
+    ):
+        yield "An empty cell: the path does not have the case."
     if any(row.is_impossible for row in rows):
         yield "unsteady: the machine's speed changed too much for this row to have a result."
     if len(notes) > _MOST_NOTES:
