@@ -107,7 +107,7 @@ def of(newest: Snapshot) -> list[Ranking]:
 def _verdict(found: Ranking) -> Iterator[str]:
     def told(entry: Entry) -> str:
         times = units.number(found.times_the_fastest(entry))
-        return f"{labels.path(entry.row.path)} ({times} times the fastest)"
+        return f"{labels.path(entry.row.path)} ({times} times as long)"
 
     first, last = found.ranked[0], found.ranked[-1]
     yield f"{labels.path(first.row.path)} is fastest, at {units.quantity(first.time, found.unit)}."
@@ -116,7 +116,8 @@ def _verdict(found: Ranking) -> Iterator[str]:
         yield f"As fast as the driver, within the noise: {names}."
     python = [each for each in found.ranked if each.row.path.startswith("py-")]
     if python[1:] and not any(row.path.startswith("py-") for row in found.as_driver + found.too_noisy):
-        tie = f", tied with {labels.path(python[1].row.path)}" if _overlap(python[0], python[1]) else ""
+        tied = [labels.path(each.row.path) for each in python[1:] if _overlap(python[0], each)]
+        tie = f", tied with {' and '.join(tied)}" if tied else ""
         yield f"From Python, the fastest is {told(python[0])}{tie}."
     if last is not first:
         yield f"The slowest is {told(last)}."

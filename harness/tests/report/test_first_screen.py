@@ -249,4 +249,4 @@ def test_the_dashboard_names_the_commit_and_the_added_call_and_ranks_the_slower_
         in page
     )
     assert "driver calls of cuCtxGetDevice: 0 -> 1" in page
-    assert "py-culite (1.20 times the fastest)" in page
+    assert "py-culite (1.20 times as long)" in page
