@@ -6,6 +6,7 @@ import struct
 import numpy as np
 import pytest
 from gates import eventually, holding, value_of
+from sanitizer import unless_sanitized
 
 import culite
 
@@ -54,6 +55,7 @@ def test_a_kernel_chooses_the_body_at_each_launch(device, count_down, kind, case
         assert value_of(out) == expected
 
 
+@unless_sanitized("faults in the body of a while node, as it does in a plain CUDA program")
 def test_a_loop_is_ordered_and_keeps_what_its_body_uses(device, count_down, gates, mix):
     graph, stream, left, x = culite.Graph(device), device.stream(), holding(device, 0), holding(device, 0)
     condition, one = graph.condition(1), [holding(device, 1)]
