@@ -4,15 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from launchbench.cli.console import err
-from launchbench.core.verdicts import Comparison
+from launchbench.core.verdicts import Comparison, Reason
 from launchbench.report import commands
 
 
 def suggest_remedies(rows: Sequence[Comparison]) -> None:
     """For the worst regression, if any."""
-    if not (row := next((each for each in rows if each.fails), None)):
+    if not (failing := [each for each in rows if each.fails]):
+        if rows and all(each.reason_code == Reason.NO_HISTORY for each in rows):
+            err.line("A verdict needs a second run: launchbench run")
         return
-    if commands.has_range(row):
+    if commands.has_range(row := commands.to_follow(failing)):
         err.unbroken_line(f"To find the commit: {commands.bisect(row)}")
         err.unbroken_line(f"To see why: {commands.why(row)}")
     err.line("If the cost is intended: launchbench accept")

@@ -1,7 +1,6 @@
 """The options of the commands that start workers. The others start sooner without their imports."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -55,5 +54,4 @@ def select_and_build(
     """Under a [subject], that is its paths in a build of its working tree."""
     subject = Subject(config.load(config_file))
     own = ",".join(subject.paths) if paths is None and not subject.is_culite else None
-    chosen = subject.select(patterns, own or paths, plugins or ())
-    return replace(chosen, only_theirs=bool(own)), cache.current(subject, notify)
+    return subject.select(patterns, own or paths, plugins or ()), cache.current(subject, notify)

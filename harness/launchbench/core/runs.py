@@ -112,6 +112,10 @@ class Row:
         """Whether it saves more than the driver's whole time, which only an unsteady machine can show."""
         return bool(self.overhead and self.driver_time and self.overhead.value < -self.driver_time)
 
+    def is_impossible_beside(self, driver: float | None) -> bool:
+        """The same, or it would seem so beside that time of the driver, from other processes."""
+        return self.is_impossible or bool(self.overhead and driver and self.overhead.value <= -driver)
+
     @property
     def is_replayed(self) -> bool:
         return any(each.kind == Kind.REPLAYED for each in self.differences)
@@ -193,6 +197,8 @@ class Settings:
     """The names of the plug-in files, without their folders."""
     cell: str | None = None
     """For a run of `nightly`, a digest of what was asked of which testbed. By it a job knows what is done."""
+    as_installed: bool = False
+    """Whether nothing was built for it, so that its commit is launchbench's own."""
 
 
 @dataclass(frozen=True)

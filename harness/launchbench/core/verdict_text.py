@@ -79,7 +79,7 @@ def heading(report: Report) -> str:
         )
         return f"{after} against {before}" + (f", in {report.repository}" if report.repository else "")
     if more := len(report.runs[1:]):
-        return f"Run {report.run} and {more:,} more against their history"
+        return f"The {more + 1:,} newest runs, up to {report.run}, against their history"
     against = f"run {report.against}" if report.against else "its history"
     return f"Run {report.run} against {against}"
 
@@ -91,7 +91,8 @@ def also_changed(report: Report) -> str:
 def _suspect(report: Report) -> str:
     """A rise that is past its threshold, but not confirmed, must not be taken for a pass."""
     for each in report.comparisons:
-        if each.gated and each.verdict == "inconclusive" and each.lean > 0:
+        is_noise = -(each.delta_low or 0) > (each.delta_ns or 0)
+        if each.gated and each.lean > 0 and not is_noise:
             return f" The largest unconfirmed rise is {name(each)}, {levels(each)} ({effect(each)})."
     return ""
 

@@ -42,6 +42,8 @@ class Reason(StrEnum):
     RECHECK_CONFIRMED = "recheck_confirmed", "confirmed by measuring again"
     RECHECK_UNCLEAR = "recheck_unclear", "measured again with no clear answer: the next run decides"
     SPIKE = "spike", "a spike: it was gone when measured again"
+    MAY_BE_FIXED = "may_be_fixed", "the newest run is back near the old level: one more measurement decides"
+    RECOVERED = "recovered", "it is back at an earlier level"
     TOO_NOISY = "too_noisy", "too noisy to tell"
     NOISE_UNKNOWN = "noise_unknown", "one value on each side, so the noise is unknown"
     FAR_APART = "far_apart", "one value on each side, but too far apart for noise"

@@ -25,7 +25,7 @@ from launchbench.support.progress import Message, Notify
 MOST_RECHECKS = 3
 PROCESSES = 10
 """Of a recheck. It has few series, so it can afford twice as many as a quick run."""
-_UNSETTLED = (Reason.UNCONFIRMED, Reason.RECHECK_UNCLEAR)
+_UNSETTLED = (Reason.UNCONFIRMED, Reason.RECHECK_UNCLEAR, Reason.MAY_BE_FIXED)
 """The verdicts that measuring again can settle."""
 
 Suspects = Sequence[Comparison]

@@ -14,6 +14,9 @@ _HIDDEN_SHARE, _HIDDEN_THRESHOLDS = 0.5, 5
 """A series is not `same` while its interval could hide a rise past both of these. One run seldom rules out a
 single threshold, which the following runs do together."""
 
+_BACK = 0.25
+"""Of a rise. A run that shows less of it suggests a fix."""
+
 _REASONS = {
     ("inconclusive", "history"): Reason.UNCONFIRMED,
     ("inconclusive", "recheck"): Reason.RECHECK_UNCLEAR,
@@ -46,6 +49,19 @@ def build(
     threshold = limits.threshold.at(before)
     ratios = [None if end is None else ratio(driver_time + before, end) for end in (delta, low, high)]
     return replace(each, ratio=ratios[0], low=ratios[1], high=ratios[2], threshold=threshold)
+
+
+def with_recovery(each: Comparison, model: _stats.Model) -> Comparison:
+    """Say so where the newest run has come back, which the two levels alone would hide."""
+    if each.before is None or each.after is None or each.threshold is None or each.metric != "time":
+        return each
+    if each.verdict == "slower" and each.reason_code in (None, Reason.RECHECK_CONFIRMED):
+        is_back = model.points()[-1, 0] < each.before + _BACK * (each.after - each.before)
+        return each.because(Reason.MAY_BE_FIXED) if is_back else each
+    if each.verdict == "same" and not each.reason_code and (each.delta_high or 0) < -each.threshold:
+        was_there = model.points()[:-1, 0].min() <= each.after + each.threshold
+        return each.because(Reason.RECOVERED) if was_there else each
+    return each
 
 
 def of_judgement(series: Series, found: _stats.Judgement, config: Config) -> Comparison:

@@ -86,6 +86,14 @@ def _describe(run: RunInfo, config: Config) -> RunInfo:
     return run
 
 
+def _without_trials(runs: list[RunInfo]) -> list[RunInfo]:
+    """The runs from before a subject was named are of no commit of it, and often of `init`'s sample."""
+    trials = {run.id for run in runs if run.settings and run.settings.as_installed}
+    if len(trials) == len(runs):
+        return runs
+    return [replace(run, excluded=True, in_baseline=False) if run.id in trials else run for run in runs]
+
+
 def _without_edited(runs: list[RunInfo], shared: Shared) -> list[RunInfo]:
     """Runs with uncommitted changes are a history only until their series have a clean run."""
     if not any(run.environment.dirty for run in runs):
@@ -126,6 +134,7 @@ def load(store: Store, config: Config, slow: Callable[[int], None] = lambda _fil
         else:
             described[stored.id], places[stored.id] = _describe(stored, config), own
     runs = sorted(described.values(), key=lambda run: run.stamp)
+    runs = _without_trials(runs) if config.subject else runs
     sides = [] if bad_files else _sides(runs)
     if sides:  # They follow each other, whatever their commits and branches are.
         runs = [replace(described[side.id], in_baseline=True) for side in sides]

@@ -83,7 +83,7 @@ class Judging:
             run = series.run_at(-1)
             each = comparison.of_judgement(series, model.judge(cuts.first(series)), config)
             each = evidence(int(series.positions[-1])).applied_to(each, series) if run.cell else each
-            found[series.key] = replace(each, run=run.id)
+            found[series.key] = replace(comparison.with_recovery(each, model), run=run.id)
         return found
 
     def _inherit(self, found: dict[SeriesKey, Comparison]) -> None:

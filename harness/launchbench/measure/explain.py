@@ -85,7 +85,8 @@ def _with_functions(row: PathCalls, found: Breakdown) -> PathCalls:
 
 
 def explain(request: session.Request, notify: Notify, *, functions: bool = False) -> Explanation:
-    selection, found = request.selection, breakdown.of(request, notify, functions=functions)
+    selection = replace(request.selection, only_theirs=False)
+    found = breakdown.of(replace(request, selection=selection), notify, functions=functions)
     cases = [case for case in selection.cases if not case.is_startup]
     rows = [_row(selection, found.on_driver, case, path) for case in cases for path in selection.paths]
     return Explanation(found.driver_kind, [_with_functions(row, found) for row in rows])

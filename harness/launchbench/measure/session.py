@@ -214,7 +214,8 @@ def measure(request: Request, notify: Notify) -> Run:
                 processes = instructions.measure(workers, selection, request.processes, notify)
             else:
                 processes = _time(request, workers, found.facts["architecture"], settings, start, notify)
-    settings = replace(settings, processes=processes)
+    as_installed = request.build.origin is None and request.commit is None
+    settings = replace(settings, processes=processes, as_installed=as_installed)
     return record(request, survey.environment, settings, workers.found, date, time.monotonic() - start)
 
 

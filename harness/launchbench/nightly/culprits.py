@@ -11,6 +11,8 @@ from launchbench.core.causes import CULPRITS, Culprit
 from launchbench.core.store import Store
 from launchbench.core.verdicts import Comparison, Report
 from launchbench.experiments.bisect import search
+from launchbench.experiments.bisect.narrowing import Finding
+from launchbench.experiments.builds.subject import Subject
 from launchbench.gate import ab_evidence
 from launchbench.gate.history import History
 from launchbench.nightly.executor import CellTask, Executor, Failure
@@ -18,6 +20,29 @@ from launchbench.nightly.matrix import Cell, digest
 from launchbench.support import git
 from launchbench.support.files import write_atomically
 from launchbench.support.progress import Notify
+
+
+def _file(store: Store, good: str, bad: str, series: Comparison) -> Path:
+    """It names no cell, since one search will do for all."""
+    return store.folder / CULPRITS / f"{digest(good, bad, series.name)}.json"
+
+
+def _write(culprit: Culprit, file: Path) -> None:
+    with suppress(OSError):
+        file.parent.mkdir(exist_ok=True)
+        write_atomically(file, records.encode(culprit))
+
+
+def _culprit(found: Finding, subject: Subject) -> Culprit:
+    title = subject.ask_git("show", "--no-patch", "--format=%s", found.candidates[-1]) or ""
+    name = verdict_text.name(found.difference)
+    return Culprit(name, found.good, found.bad, found.candidates, found.commit, title)
+
+
+def keep(found: Finding, subject: Subject, store: Store) -> None:
+    """Let the dashboard and later nights know of a search by hand."""
+    if found.commit and found.difference.verdict == "slower":
+        _write(_culprit(found, subject), _file(store, found.good, found.bad, found.difference))
 
 
 @dataclass(frozen=True)
@@ -28,8 +53,7 @@ class Regression:
     series: Comparison
 
     def file(self, store: Store) -> Path:
-        """It names no cell, since one search will do for all."""
-        return store.folder / CULPRITS / f"{digest(self.good, self.bad, self.series.name)}.json"
+        return _file(store, self.good, self.bad, self.series)
 
     def __str__(self) -> str:
         return f"{verdict_text.name(self.series)} from {self.good[:10]} to {self.bad[:10]}"
@@ -39,8 +63,7 @@ def _bisect(regression: Regression, store: Store, notify: Notify) -> Culprit:
     cell, series, good, bad = regression.cell, regression.series, regression.good, regression.bad
     request = replace(cell.request([series]), processes=None)
     found = search.run(search.Search(cell.subject, cell.toolchain(), request, good, bad), store, notify)
-    title = cell.subject.ask_git("show", "--no-patch", "--format=%s", found.candidates[-1]) or ""
-    return Culprit(verdict_text.name(series), found.good, found.bad, found.candidates, found.commit, title)
+    return _culprit(found, cell.subject)
 
 
 def _stored(regressions: Sequence[Regression], store: Store) -> Culprit | None:
@@ -78,7 +101,5 @@ def find(
             warnings.append(f"could not bisect {wanted[number]}: {result.reason}")
             continue
         found.append(result)
-        with suppress(OSError):
-            (file := wanted[number].file(past.store)).parent.mkdir(exist_ok=True)
-            write_atomically(file, records.encode(result))
+        _write(result, wanted[number].file(past.store))
     return found

@@ -4,6 +4,7 @@ import glob
 import shlex
 from collections.abc import Sequence
 
+from launchbench.core.cases import named
 from launchbench.core.verdicts import Comparison
 from launchbench.report import labels
 from launchbench.support import git
@@ -20,6 +21,12 @@ def has_range(row: Comparison) -> bool:
     onset = row.onset
     ends = (onset.previous_commit, onset.commit) if onset else (None, None)
     return bool(row.path and all(ends)) and not git.is_same(*ends)
+
+
+def to_follow(rows: Sequence[Comparison]) -> Comparison:
+    """Of regressions, worst first. A case that is about time alone gives way to one that `why` can count."""
+    alike = (row for row in rows if (row.path, row.onset) == (rows[0].path, rows[0].onset))
+    return next((row for row in alike if not named(row.case).like), rows[0])
 
 
 def why(row: Comparison, sides: Sequence[str] = (), more: Sequence[str] = ()) -> str:

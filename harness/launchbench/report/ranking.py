@@ -5,12 +5,17 @@ from dataclasses import dataclass
 
 from launchbench.core import units
 from launchbench.core.runs import Estimate, Row
+from launchbench.measure.selection import built_in
 from launchbench.report import labels
 from launchbench.report.charts.snapshot import NewestRow, Snapshot
 from launchbench_worker.catalogue import HEADLINE
 from launchbench_worker.protocol import BASELINES, DRIVER, PACKED
 
 _STAND_IN = "launch.launch_16_args"
+_WIDELY_USED = (
+    *(DRIVER, "runtime", "culite", "py-culite", "py-cuda-bindings", "py-cuda-core"),
+    *("py-cupy", "py-torch", "py-triton", "py-numba", "py-jax"),
+)
 _NEGLIGIBLE = 0.05
 """Of the driver's time. If the noise is no larger, a path within it is as fast as the driver."""
 
@@ -22,7 +27,8 @@ class Entry:
     """Of the whole call: the driver's, plus what the path adds to that in its own processes."""
 
 
-def _overlap(faster: Entry, slower: Entry) -> bool:
+def are_tied(faster: Entry, slower: Entry) -> bool:
+    """Whether their intervals overlap, so that their order may be chance."""
     first, second = faster.row.overhead, slower.row.overhead
     return bool(first and second and second.low <= first.high)
 
@@ -50,10 +56,14 @@ class Ranking:
     def times_the_fastest(self, entry: Entry) -> float:
         return entry.time / self.ranked[0].time
 
-    def is_tied(self, entry: Entry) -> bool:
-        """Whether its interval overlaps that of the path before it, so that their order may be chance."""
-        at = self.ranked.index(entry)
-        return at > 0 and _overlap(self.ranked[at - 1], entry)
+    def foremost(self, most: int) -> list[Entry]:
+        """Return so many, in order: the fastest, the user's own and the widely used before the others."""
+
+        def can_wait(entry: Entry) -> bool:
+            path = entry.row.path
+            return entry is not self.ranked[0] and path in built_in().paths and path not in _WIDELY_USED
+
+        return sorted(sorted(self.ranked, key=can_wait)[:most], key=self.ranked.index)
 
 
 def _noise(one: NewestRow, overhead: Estimate) -> float:
@@ -71,7 +81,7 @@ def _of_case(case: str, paths: dict[str, NewestRow]) -> Ranking | None:
     for one in measured.values():
         if (overhead := one.row.overhead) is None:
             continue
-        if one.row.is_impossible or base + overhead.value <= 0:
+        if one.row.is_impossible_beside(base) or not base:
             found.too_noisy.append(one.row)
         elif one.is_noise(overhead):
             (found.as_driver if _noise(one, overhead) <= _NEGLIGIBLE * base else found.too_noisy).append(
@@ -116,7 +126,7 @@ def _verdict(found: Ranking) -> Iterator[str]:
         yield f"As fast as the driver, within the noise: {names}."
     python = [each for each in found.ranked if each.row.path.startswith("py-")]
     if python[1:] and not any(row.path.startswith("py-") for row in found.as_driver + found.too_noisy):
-        tied = [labels.path(each.row.path) for each in python[1:] if _overlap(python[0], each)]
+        tied = [labels.path(each.row.path) for each in python[1:] if are_tied(python[0], each)]
         tie = f", tied with {' and '.join(tied)}" if tied else ""
         yield f"From Python, the fastest is {told(python[0])}{tie}."
     if last is not first:

@@ -205,3 +205,16 @@ def test_a_change_of_the_machine_s_speed_does_not_turn_a_bad_commit_good():
 def test_a_bad_range_is_named(history, good, bad, message):
     with pytest.raises(InputError, match=message):
         history.search(good, bad)
+
+
+@pytest.mark.parametrize(
+    ("whole", "step", "has_others"),
+    [
+        (row(700, 270, base=1800), row(430, 10, base=1100), False),
+        (row(700, 270), row(430, 10), False),
+        (row(700, 10), row(350, 10), True),
+    ],
+)
+def test_other_commits_are_blamed_only_beyond_noise_and_the_machine_s_speed(whole, step, has_others):
+    finding = narrowing.Finding("good", "bad", whole, candidates=["a"], step=step)
+    assert (finding.largest_share < 0.8) == has_others

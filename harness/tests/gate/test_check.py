@@ -207,3 +207,41 @@ def test_a_run_narrowed_to_a_table_misses_that_tables_rows(nights, table, code, 
         nights.add(nights.row(160), nights.row(50, case=case))
     nights.add(nights.row(160), settings={"filters": [table]})
     assert len(nights.json("check", code=code)["missing"]) == (table == "basic")
+
+
+@pytest.mark.parametrize(("again", "verdict"), [(160, "same"), (260, "slower")])
+def test_a_fix_that_one_run_cannot_show_is_measured_again(nights, again, verdict):
+    for overhead in (156, 164, 160, 158, 162, 264, 256, 260):
+        nights.repeat(1, overhead)
+    (run,) = nights.repeat(1, 181)
+    (found,) = nights.json("check", "--no-remeasure", code=1)["comparisons"]
+    assert found["reason_code"] == "may_be_fixed"
+    measurer = Mock(
+        side_effect=[replace(run, id=f"2030{at}", results=[nights.row(again)]) for at in range(3)]
+    )
+    past = history.load(nights.store, config.Config())
+    report = remeasure.settle(check.newest(past, config.Config())[0], past, config.Config(), measurer)
+    assert (report.comparisons[0].fails, measurer.called) == (verdict == "slower", True)
+
+
+def test_a_fall_to_an_earlier_level_is_called_a_recovery(nights):
+    for overhead in (160, 160, 160, 260, 260, 160):
+        nights.repeat(1, overhead)
+    (found,) = nights.json("check")["comparisons"]
+    assert (found["verdict"], found["reason_code"]) == ("same", "recovered")
+
+
+def test_the_runs_from_before_a_subject_are_no_history_of_it(nights):
+    for _ in range(3):
+        nights.add(nights.row(160), settings={"as_installed": True})
+    nights.repeat(3, 900)
+    nights("check", code=1)
+    Path("launchbench.toml").write_text('[subject]\npaths = ["py-culite"]')
+    assert nights.verdict() == "same"
+
+
+def test_a_rise_far_within_its_noise_is_not_named(nights):
+    for overhead in (100, 400):
+        overheads = [overhead + each for each in (-9000, -4000, 0, 4000, 9000)]
+        nights.add(replace(nights.row(overhead), overheads=overheads, overhead=Estimate(overhead, -9e3, 9e3)))
+    assert "largest unconfirmed" not in " ".join(nights("compare", "latest~1", "latest").split())

@@ -99,3 +99,10 @@ CASES = [Case("mine.fill", "my own kernel", baseline=OWN_LAUNCH)]
     assert (row["status"], row["differences"]) == ("ok", [])
     assert row["driver_time"] > 0
     assert len(row["overheads"]) == row["processes"]
+
+
+def test_a_trial_stays_out_of_the_history_and_a_missing_library_points_to_the_subject(measure):
+    assert launchbench.json("init")["next"].endswith("--store results/trial")
+    edit("my_binding.py", 'module = "ctypes"', 'module = "not_built_yet"')
+    assert "[subject]" in measure(code=3)
+    assert launchbench.json("show")["settings"]["as_installed"]

@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+from launchbench.core.settings import config
+from launchbench.experiments.builds.subject import Subject
+
 
 def edit(old, new):
     source = Path("tinycuda.py")
@@ -55,3 +58,25 @@ def test_the_front_page_tells_of_a_slower_branch(lab):
     front = Path("site/index.html").read_text()
     assert "Nothing regressed on the main branch" in front
     assert "of the branch topic, where 1 benchmark got slower" in front
+
+
+def test_the_dashboard_blames_a_range_until_a_search_by_hand_has_named_the_commit(lab):
+    def front():
+        lab("report", "--out", "site")
+        return Path("site/index.html").read_text()
+
+    lab.settle_in()
+    good, culprit, bad = lab.git("rev-parse", "HEAD"), lab.commit("Validate", add=165), lab.commit("Docs")
+    lab.night(code=1)
+    assert f"since one of the commits after <code>{good[:9]}</code>, up to <code>{bad[:9]}</code>" in front()
+    lab("bisect", "launch_empty_kernel", "--good", good, "--driver", "null")
+    assert f"since <code>{culprit[:9]}</code>" in front()
+    assert "launchbench bisect" not in front()
+
+
+def test_only_the_subjects_cases_are_measured_but_explain_counts_the_drivers_others(tinycuda):
+    subject = Subject(config.load(None))
+    plan = subject.select([], "py-tinycuda").plan()
+    assert set(plan["driver"]) <= set(plan["py-tinycuda"])
+    text = tinycuda("explain", "saxpy", "--no-functions", "--driver", "null")
+    assert ("cuLaunchKernel" in text, "not written for py-tinycuda" in text) == (True, True)

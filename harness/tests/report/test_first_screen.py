@@ -250,3 +250,40 @@ def test_the_dashboard_names_the_commit_and_the_added_call_and_ranks_the_slower_
     )
     assert "driver calls of cuCtxGetDevice: 0 -> 1" in page
     assert "py-culite (1.20 times as long)" in page
+
+
+def test_on_a_full_screen_the_widely_used_and_ones_own_keep_their_bars_on_one_scale(add):
+    known = ["py-cupy", "py-torch", "py-triton", "mine"]
+    paths = [*(path for path in built_in().paths if path not in known and "driver" not in path), *known]
+    paths = [path for path in paths if path not in ("py-numba", "py-jax")]
+    steps = {EMPTY: 100, SAXPY: 500}
+    add([row(path, steps[case] * at, case=case) for case in HEADLINE for at, path in enumerate(paths, 1)])
+    screen = launchbench("show")
+    assert "others, in times the fastest" in screen
+    bars = [line.split()[0] for line in screen.splitlines() if "\N{FULL BLOCK}" in line]
+    assert [bars.count(path) for path in known] == [2] * len(known)
+    assert len({line for line in screen.splitlines() if line.startswith(" driver ")}) == 1
+
+
+def test_no_path_saves_more_than_the_drivers_time_that_is_shown_beside_it(add):
+    add([row("py-ctypes", -527, driver=700), row("py-culite", 150, driver=514)], driver=514)
+    launchbench("report", "--out", "site")
+    pages = [page.read_text() for page in Path("site/pages").glob("overhead-*")]
+    for text in (launchbench("show", "--all"), *pages):
+        assert ("unsteady" in text, "527 " in text) == (True, False)
+
+
+def test_an_inconclusive_quick_run_leads_to_a_full_one_and_a_first_run_to_the_dashboard(add):
+    add([row("py-culite", 200, 400)], quick=True)
+    assert next_command(launchbench("show"))[0] == "report"
+    add([row("py-culite", 210, 400)], quick=True)
+    assert next_command(launchbench("show"))[0] == "run"
+
+
+def test_the_suggested_commands_follow_a_case_that_can_be_counted(add):
+    for night in range(11):
+        rise = night % 3 + 400 * (night > 7)
+        rows = [row("py-culite", 200 + rise), row("py-culite", 200 + 2 * rise, case="threads.threads_1")]
+        add(rows, commit=("b" if night > 7 else "a") * 40)
+    launchbench("report", "--out", "site", "--pairs", "0")
+    assert f"launchbench bisect {EMPTY}" in Path("site/index.html").read_text()

@@ -13,6 +13,7 @@ from launchbench.experiments.builds.subject import Subject
 from launchbench.experiments.builds.toolchain import Toolchain
 from launchbench.measure import session
 from launchbench.measure.probe import DriverChoice
+from launchbench.nightly import culprits
 from launchbench.report.terminal import bisect_steps
 from launchbench.support.errors import MeasureError
 
@@ -47,6 +48,7 @@ def command(
     wanted = search.Search(subject, Toolchain.find(compiler, python), request, good, bad)
     session.check_driver(request, notify)
     finding = search.run(wanted, Store(store), notify, restart=restart)
+    culprits.keep(finding, subject, Store(store))
     if as_json:
         print_json({"commit": finding.commit, "repository": str(subject.repository), **asdict(finding)})
     else:

@@ -18,7 +18,8 @@ class Language(StrEnum):
 
 
 _PLUGINS = {Language.PYTHON: "my_binding.py", Language.CPP: "my_binding.cpp"}
-_NEXT = "launchbench run --quick --paths my-binding --filter launch_empty_kernel"
+_NEXT = "launchbench run --quick --paths my-binding --filter launch_empty_kernel --store results/trial"
+"""In a store of its own, or the sample would be the first level of the user's binding."""
 
 
 def command(
@@ -44,5 +45,5 @@ def command(
     else:
         out.line(f"Wrote {' and '.join(map(str, sources))}. The plug-in works as it is:")
         out.unbroken_line(f"  {_NEXT}")
-        out.line("Then put your library's calls into it. Uncomment [subject] in launchbench.toml,")
-        out.line("so that launchbench builds your library and can track its commits.")
+        out.line("Then put your library's calls into it, and uncomment [subject] in launchbench.toml.")
+        out.line("After that, `launchbench run` builds your library and tracks its commits.")

@@ -108,4 +108,8 @@ def command(
     asked = [row for row in run.results if row.path not in BASELINES] if paths and selection.cases else []
     if not any(row.status == "ok" for row in asked or run.results):
         reasons = dict.fromkeys(f"{row.path}: {row.reason}" for row in asked)
-        raise MeasureError(". ".join(["no row could be measured", *list(reasons)[:3]]))
+        unbuilt = (
+            selection.plugins and build.origin is None and any("not installed" in each for each in reasons)
+        )
+        hint = ["To have launchbench build your library, name it under [subject]"] if unbuilt else []
+        raise MeasureError(". ".join(["no row could be measured", *list(reasons)[:3], *hint]))

@@ -52,6 +52,15 @@ class Finding:
         return min(map(max, _intervals(self.step, self.difference)), default=1)
 
     @property
+    def largest_share(self) -> float:
+        """As `share`, but allowing for any change of the machine's speed, and for `difference`'s noise."""
+        whole = self.difference
+        if self.step is None or not self.share or whole.delta_low is None or whole.delta_high is None:
+            return self.share
+        least = min(abs(whole.delta_low), abs(whole.delta_high)) / abs(whole.delta_ns or 1)
+        return max(map(max, _intervals(self.step, whole)), default=1) / (least or 1)
+
+    @property
     def commit(self) -> str | None:
         return self.candidates[0] if self.share >= LEAST_SHARE and len(self.candidates) == 1 else None
 

@@ -99,7 +99,10 @@ class Subject:
             )
         chosen = selection.select(patterns, paths, [*self.plugins, *more])
         return replace(
-            chosen, cpp_flags=shlex.split(self.config.cpp_flags), cpp_folder=self.config.file.parent
+            chosen,
+            cpp_flags=shlex.split(self.config.cpp_flags),
+            cpp_folder=self.config.file.parent,
+            only_theirs=bool(paths and not self.is_culite and set(chosen.paths) != {DRIVER}),
         )
 
     def ask_git(self, *arguments: str) -> str | None:

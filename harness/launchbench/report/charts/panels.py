@@ -74,12 +74,12 @@ class Panel:
 
 
 def _line(name: str, by_path: dict[str, NewestRow], baseline: Baseline, budgets: Budgets) -> Line:
-    marks = []
+    marks, driver = [], by_path[DRIVER].row.median if DRIVER in by_path else None
     for one in by_path.values():
         row = one.row
         whole = None if row.median is None else exact(row.median)
         added = {DRIVER: row.overhead, PACKED: row.overhead_over_packed, REPLAY: row.overhead_over_replay}
-        if (estimate := added[baseline] if baseline else whole) and not row.is_impossible:
+        if (estimate := added[baseline] if baseline else whole) and not row.is_impossible_beside(driver):
             is_judged = baseline == (REPLAY if row.overhead_over_replay else DRIVER)
             marks.append(PathMark(one, estimate, budgets(row) if is_judged else None))
     first = next(iter(by_path.values()))

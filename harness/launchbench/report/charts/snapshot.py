@@ -44,10 +44,11 @@ class Snapshot:
     def timed(self, case: str) -> dict[str, Row]:
         """Return the case's rows that have a time, by path."""
         readings = self.cases.get((case, "time"), {})
+        driver = readings[DRIVER].row.median if DRIVER in readings else None
         return {
             path: one.row
             for path, one in readings.items()
-            if one.row.median is not None and not one.row.is_impossible
+            if one.row.median is not None and not one.row.is_impossible_beside(driver)
         }
 
     def paired_time(self, row: Row) -> Estimate:

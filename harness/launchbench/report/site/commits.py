@@ -1,4 +1,4 @@
-"""What is known of the runs' commits: their subjects and tags, and what `nightly` found of them."""
+"""What is known of the runs' commits: their subjects and tags, and what searches found of them."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -83,14 +83,24 @@ class Commits:
             list(_stored(Causes, store.folder / causes.CAUSES)),
         )
 
+    def _searched(self, onset: Onset | None) -> list[Culprit]:
+        return [each for each in self.culprits if onset and git.is_same(each.good, onset.previous_commit)]
+
+    def suspect(self, change: Comparison | Step) -> str | None:
+        """Return the commit that a search of the same commits has named for another case of its path."""
+        alike = (
+            each.commit
+            for each in self._searched(change.onset)
+            if change.onset
+            and git.is_same(each.bad, change.onset.commit)
+            and change.path in each.series.split()
+        )
+        return next(filter(None, alike), None)
+
     def culprit(self, change: Comparison | Step) -> str | None:
         """Return the commit that a search for this very series has named, or the only thing that changed."""
         onset, name = change.onset, verdict_text.name(change)
-        fitting = (
-            each
-            for each in self.culprits
-            if onset and each.series == name and git.is_same(each.good, onset.previous_commit)
-        )
+        fitting = (each for each in self._searched(onset) if each.series == name)
         parent = self.parents.get(onset.commit or "") if onset and not onset.causes else None
         alone = onset.commit if onset and git.is_same(parent, onset.previous_commit) else None
         return next((each.commit for each in fitting), alone)

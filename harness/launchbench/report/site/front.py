@@ -118,7 +118,7 @@ def answer(found: list[TrackSection]) -> tuple[str, str]:
     if not found:
         return "quiet", "No runs yet"
     if not counts["compared"]:
-        return "quiet", "Nothing to compare yet"
+        return "quiet", "No earlier run to check against"
     if counts["inconclusive"]:
         return "unsure", f"No regression confirmed, {counts['inconclusive']:,} inconclusive"
     return "good", "Nothing regressed"

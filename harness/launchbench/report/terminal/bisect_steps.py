@@ -26,5 +26,7 @@ def print_finding(finding: Finding, subject: Subject, out: Printer) -> None:
             out.line(f"  {url}", "dim")
     if finding.step:
         out.line(f"Against the last good commit: {levels(finding.step)} ({effect(finding.step)})")
-    if 0 < finding.share < _NEARLY_ALL:
-        out.line(f"That is at most {finding.share:.0%} of the difference. Other commits make the rest.")
+    if 0 < finding.largest_share < _NEARLY_ALL:
+        out.line(
+            f"That is at most {finding.largest_share:.0%} of the difference. Other commits make the rest."
+        )

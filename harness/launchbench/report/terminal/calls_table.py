@@ -9,7 +9,7 @@ from launchbench.measure.summary import calls
 from launchbench.report.terminal.printer import Cell, Column, Printer, Styled
 from launchbench.support import strings
 from launchbench_worker.callgrind import DRIVER_CALL
-from launchbench_worker.protocol import ReasonCode
+from launchbench_worker.protocol import BASELINES, ReasonCode
 
 _MOST_SHOWN = 3
 
@@ -49,9 +49,12 @@ def print_explanation(explanation: Explanation, out: Printer) -> None:
             f"null driver, with {DRIVER_CALL} for each call of it."
         )
     out.line()
-    for case, paths in groupby(explanation.results, lambda each: each.case):
+    for case, group in groupby(explanation.results, lambda each: each.case):
         out.line(case, "bold")
-        out.table([Column(kind="label"), Column()], _rows(paths))
+        out.table([Column(kind="label"), Column()], _rows(paths := list(group)))
+        others = [each for each in paths if each.path not in BASELINES]
+        if others and all(each.reason_code == ReasonCode.NOT_ON_PATH for each in others):
+            out.line(f"  This case is not written for {', '.join(each.path for each in others)}.", "dim")
         out.line()
     for missing in dict.fromkeys(each.missing for each in explanation.results if each.missing):
         paths_named = ", ".join(dict.fromkeys(e.path for e in explanation.results if e.missing == missing))

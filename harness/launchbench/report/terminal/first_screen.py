@@ -1,6 +1,7 @@
 """A run on one screen: the paths ranked, what changed, what did not run, and what to try next."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from launchbench.core import run_text, units
@@ -38,31 +39,34 @@ def _added(row: Row) -> str:
     return units.with_interval(added.value, added.low, added.high, "+") if added else ""
 
 
-def _entry(found: Ranking, entry: Entry, longest: float) -> Styled:
+def _tied(shown: Sequence[Entry]) -> list[Entry]:
+    return [entry for above, entry in pairwise(shown) if ranking.are_tied(above, entry)]
+
+
+def _entry(found: Ranking, entry: Entry, longest: float, *, is_tied: bool) -> Styled:
     multiple = f"{units.number(found.times_the_fastest(entry))} times "
     times = "the fastest" if entry is found.ranked[0] else f"{multiple}the fastest"
     figures = f"{entry.time:8,.0f} {_added(entry.row):>16}"
-    tie = _TIED if found.is_tied(entry) else " "
+    tie = _TIED if is_tied else " "
     text = f"{tie}{_name(entry.row):20}{figures} {_bar(entry.time / longest)} {times}"
     return Styled(text[:COLUMNS])
 
 
-def _ranking(found: Ranking, most: int) -> Lines:
+def _ranking(found: Ranking, shown: Sequence[Entry], longest: float) -> Lines:
     yield Styled("")
     yield from wrapped(found.title, "bold", most=1)
     yield Styled(f" {'path':15}{found.unit + ' a call':>13} {'over driver':>16}"[:COLUMNS], "dim")
-    shown, rest = found.ranked[:most], found.ranked[most:]
     for entry in shown:
-        yield _entry(found, entry, shown[-1].time)
+        yield _entry(found, entry, longest, is_tied=entry in _tied(shown))
         if entry.row.path == DRIVER and found.as_driver:
             yield from wrapped(
                 f"as fast, within the noise: {', '.join(map(_name, found.as_driver))}", "dim", indent="   "
             )
-    if rest:
-        slower = ", ".join(
+    if rest := [each for each in found.ranked if each not in shown]:
+        others = ", ".join(
             f"{_name(each.row)}\xa0{units.number(found.times_the_fastest(each))}" for each in rest
         )
-        yield from wrapped(f"slower still, in times the fastest: {slower}", indent=" ", most=4)
+        yield from wrapped(f"others, in times the fastest: {others}", indent=" ", most=4)
     if found.too_noisy:
         yield from wrapped(
             f"too noisy to rank: {', '.join(map(_name, found.too_noisy))}", "yellow", indent=" "
@@ -84,9 +88,7 @@ def _other_cases(run: Run, rankings: Sequence[Ranking]) -> Lines:
         return
     resolutions = {control.case: control.resolution for control in run.controls}
     yield Styled("")
-    yield from wrapped(
-        f"Other cases, in {rows[0].unit}. A + marks what is added to the driver.", "bold", most=1
-    )
+    yield from wrapped(f"Other cases, in {rows[0].unit}; with a sign, over the driver", "bold", most=1)
     for row in rows[:_MOST_OTHER_CASES]:
         is_small = row.overhead and is_noise(row.overhead, resolutions.get(row.case, 0))
         name = strings.shorten(strings.label(labels.group_and_name(row.case)[1]), 34)
@@ -143,12 +145,16 @@ def _lines(run: Run, rankings: Sequence[Ranking], last: Changes | None, most: in
     if run.environment.driver_kind == DriverKind.NULL:
         yield Styled(run_text.NULL_DRIVER, "bold yellow")
     yield from wrapped(run_text.testbed(run.environment), "bold")
-    for each in rankings:
-        yield from _ranking(each, most)
+    chosen = [each.foremost(most) for each in rankings]
+    longest = max((entry.time for shown in chosen for entry in shown), default=1)
+    for each, shown in zip(rankings, chosen, strict=True):
+        yield from _ranking(each, shown, longest)
     for meaning in labels.legend(row for each in rankings for row in each.rows if not row.is_replayed):
         yield Styled(meaning, "dim")
-    if any(each.is_tied(entry) for each in rankings for entry in each.ranked[:most]):
-        yield Styled(f"{_TIED} is tied with the line above: their intervals overlap.", "dim")
+    if any(map(_tied, chosen)):
+        yield Styled(
+            f"{_TIED} may be in either order with the line above, as their intervals overlap.", "dim"
+        )
     yield from _other_cases(run, rankings)
     yield Styled("")
     yield from what_changed.verdicts(last) if last else ()
@@ -160,7 +166,7 @@ def _lines(run: Run, rankings: Sequence[Ranking], last: Changes | None, most: in
 
 
 def print_run(run: Run, last: Changes | None, store: Path | None, out: Printer) -> None:
-    """Each ranking gets as many lines as fit. Its slowest paths then share a line."""
+    """Each ranking gets as many lines as fit. Its other paths then share a line."""
     rankings = ranking.of(snapshot.of([run]))
     ending = list(what_changed.next_step(run, last or Changes(), store))
     longest = max((len(each.ranked) for each in rankings), default=1)

@@ -74,10 +74,15 @@ def _with_margin(estimate: Estimate, unit: float = 1) -> str:
     return " ".join(units.number_and_margin(estimate.value / unit, margin / unit, "+"))
 
 
-def _overhead(row: Row, resolution: float, unit: float) -> Styled:
+def _unsteady(rows: Sequence[Row]) -> set[tuple[str, str]]:
+    drivers = {row.case: row.median for row in rows if row.path == DRIVER}
+    return {(row.case, row.path) for row in rows if row.is_impossible_beside(drivers.get(row.case))}
+
+
+def _overhead(row: Row, resolution: float, unit: float, unsteady: set[tuple[str, str]]) -> Styled:
     if row.status != "ok":
         return Styled(row.status + " ", "red" if row.status == "error" else "dim")
-    if row.is_impossible:
+    if (row.case, row.path) in unsteady:
         return Styled("unsteady ", "dim")
     if row.overhead is None:
         return Styled(units.number((row.median or 0) / unit, most_decimals=1))
@@ -96,7 +101,8 @@ def _print_overheads(run: Run, out: Printer, *, startup: bool) -> None:
     name, whole = ("Instructions", "count") if rows[0].unit == "instructions" else (name, "time")
     out.line(f"{name}: the driver's {whole}, then what each path adds, ± its 95% interval.\n")
     resolutions = {control.case: control.resolution for control in run.controls if control.case in cases}
-    grid = _grid(rows, lambda row: _overhead(row, resolutions.get(row.case, 0), unit))
+    unsteady = _unsteady(rows)
+    grid = _grid(rows, lambda row: _overhead(row, resolutions.get(row.case, 0), unit, unsteady))
     for row in rows:
         if row.reason_code == ReasonCode.NOT_ON_PATH:
             del grid[row.path][row.case]
@@ -187,7 +193,7 @@ def _legend(rows: Sequence[Row]) -> Iterator[str]:
         {row.path for row in rows}
     ):
         yield "An empty cell: the path does not have the case."
-    if any(row.is_impossible for row in rows):
+    if _unsteady(rows):
         yield "unsteady: the machine's speed changed too much for this row to have a result."
     if len(notes) > _MOST_NOTES:
         yield "* adds driver calls, or launches differently; `launchbench explain CASE` says how."

@@ -22,7 +22,8 @@ def _change(each: Comparison) -> str:
     name = f"{strings.shorten(labels.group_and_name(each.case)[1], 50)} on {each.path}"
     share = "" if each.relative is None else f" ({units.share(each.relative, '+', 0)})"
     verdict = "maybe slower" if each.may_be_slower else each.verdict
-    return f"{verdict}: {name}, {unbroken(verdict_text.levels(each) + share)}"
+    doubt = ", maybe fixed" if each.reason_code == Reason.MAY_BE_FIXED else ""
+    return f"{verdict}{doubt}: {name}, {unbroken(verdict_text.levels(each) + share)}"
 
 
 def _summary(found: Changes) -> str:
@@ -59,13 +60,16 @@ def _advice(run: Run, found: Changes) -> tuple[str, list[str]] | None:
         return "confirm or clear that", ["check", own]
     if found.over_budget or (found.missing and not found.before):
         return "list them", ["check", own]
-    return ("let one more run decide", ["run"]) if doubtful else None
+    if doubtful:
+        return "let one more run decide", ["run"]
+    is_rough = run.settings and run.settings.quick and any(e.verdict == "inconclusive" for e in found.rows)
+    return ("decide more of them with a full run", ["run"]) if is_rough else None
 
 
 def next_step(run: Run, found: Changes, store: Path | None, *, has_every_row: bool = False) -> Lines:
     """`store` is None for the default one."""
-    every_row = None if has_every_row else ("see every row", ["show", run.id[:_ID], "--all"])
-    if not (advice := _advice(run, found) or every_row):
+    overview = None if has_every_row else ("see every case in charts", ["report", "--out", "site"])
+    if not (advice := _advice(run, found) or overview):
         return
     purpose, words = advice
     command = strings.label(shlex.join(["launchbench", *words]))
