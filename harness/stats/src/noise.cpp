@@ -24,6 +24,10 @@ constexpr double least_spread = 1.1;
 constexpr double most_spread = 10;
 /// A spread is so rough an estimate that it takes this many runs to count as much as what was expected.
 constexpr double runs_to_tell_spread = 40;
+/// Three regressions and their fixes make so many steps. Among more runs than the second, they are too few to
+/// pass for the usual gap.
+constexpr std::size_t most_steps = 6;
+constexpr std::size_t few_runs = 24;
 
 /// Moves an expected spread towards one that so many runs showed. Ratios are averaged as logarithms.
 double blend(double expected, double seen, std::size_t runs) {
@@ -74,10 +78,30 @@ struct Scatter {
   double degrees = 0;
 };
 
+/// The size from which a gap between neighbours is a step or a spike.
+///
+/// In a short history with a regression and its fix, most gaps are steps. The runs at one level still lie
+/// close together, in whatever order they came, and the lower quartile of the distances of all pairs shows
+/// how close.
+double limit_of_noise(std::span<const double> scores, double least) {
+  const double by_neighbours = far * std::max(least, scores.size() > 2 ? scatter(scores) : 0);
+  if (scores.size() <= 2 || scores.size() > few_runs) return by_neighbours;
+  std::vector<double> distances;
+  for (std::size_t i = 1; i < scores.size(); ++i) {
+    for (std::size_t j = 0; j < i; ++j) distances.push_back(std::abs(scores[i] - scores[j]));
+  }
+  // That quartile is 0.45 standard deviations of normal noise.
+  const double by_pairs = far * std::max(least, quantile(distances, 0.25) / 0.45);
+  std::size_t steps = 0;
+  for (std::size_t i = 1; i < scores.size(); ++i)
+    steps += static_cast<std::size_t>(std::abs(scores[i] - scores[i - 1]) / std::numbers::sqrt2 > by_pairs);
+  return steps <= most_steps ? std::min(by_pairs, by_neighbours) : by_neighbours;
+}
+
 /// From the differences of neighbours, which steps and drifts barely touch. `least` is a noise to allow for.
 Scatter scatter_of(std::span<const double> scores, double least) {
   if (scores.size() < 2) return {};
-  const double limit = far * std::max(least, scores.size() > 2 ? scatter(scores) : 0);
+  const double limit = limit_of_noise(scores, least);
   double squares = 0;
   double kept = 0;
   for (std::size_t i = 1; i < scores.size(); ++i) {

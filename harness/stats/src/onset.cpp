@@ -8,6 +8,8 @@ namespace {
 
 /// How much likelier it must be that the runs from the good one on were at the old level than at the new.
 constexpr double least_odds = 20;
+/// Noise does not make a run faster by so many standard deviations.
+constexpr double plainly_back = 6;
 
 /// Of Student's distribution, up to a constant.
 double log_likelihood(double z, double degrees) { return -(degrees + 1) / 2 * std::log1p(z * z / degrees); }
@@ -39,6 +41,13 @@ Departure departure(const Model& model, std::span<const Level> levels, const Con
     onset = level.runs.begin;
   }
   while (onset > held.runs.begin + 1 && has_left(onset - 1)) --onset;
+
+  // A single run is no level. But if it was plainly back, the rise had ended, and this is another. A gain is
+  // not ended so, since noise often makes one run slow.
+  for (std::size_t run = onset + 1; direction > 0 && run + 1 < trend.size(); ++run) {
+    if (!has_left(run) && change.after.score - trend.scores()[run] > plainly_back * sigma_of(run))
+      onset = run + 1;
+  }
 
   // Where the step is small beside the noise, the run before it may have been slow already, and lucky.
   const double next = model.stretch({onset, std::min(onset + 5, trend.size())}).score;

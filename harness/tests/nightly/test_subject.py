@@ -78,5 +78,6 @@ def test_only_the_subjects_cases_are_measured_but_explain_counts_the_drivers_oth
     subject = Subject(config.load(None))
     plan = subject.select([], "py-tinycuda").plan()
     assert set(plan["driver"]) <= set(plan["py-tinycuda"])
+    assert "event.event_query" in subject.select(["event_query"], "driver,py-tinycuda").plan()["driver"]
     text = tinycuda("explain", "saxpy", "--no-functions", "--driver", "null")
     assert ("cuLaunchKernel" in text, "not written for py-tinycuda" in text) == (True, True)

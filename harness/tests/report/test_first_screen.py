@@ -287,3 +287,16 @@ def test_the_suggested_commands_follow_a_case_that_can_be_counted(add):
         add(rows, commit=("b" if night > 7 else "a") * 40)
     launchbench("report", "--out", "site", "--pairs", "0")
     assert f"launchbench bisect {EMPTY}" in Path("site/index.html").read_text()
+
+
+def test_one_very_slow_path_does_not_flatten_the_other_bars(add):
+    add([row("py-culite", 300), row("py-cupy", 3000), row("py-jax", 60_000)])
+    screen = launchbench("show")
+    lengths = [line_of(screen, path).count("\N{FULL BLOCK}") for path in ("driver ", "py-cupy")]
+    assert (lengths, "\N{FULL BLOCK}>" in line_of(screen, "py-jax")) == ([5, 10], True)
+
+
+def test_the_changes_that_do_not_fit_are_counted(add):
+    for night in range(11):
+        add([row("py-culite", 200 + night % 3 + 400 * (night > 7), case=f"a.b{at}") for at in range(5)])
+    assert " and 2 more\n" in launchbench("show")

@@ -73,6 +73,23 @@ TEST_F(Nights, AStepIsSuspectedThenConfirmedThenStandsUntilFixed) {
   }
 }
 
+TEST_F(Nights, ARiseThatReturnsBeginsAfterItsFix) {
+  for (const std::size_t before : {2U, 3U, 10U}) {
+    for (const std::size_t slow : {1U, 2U, 6U}) {
+      for (const std::size_t fixed : {1U, 2U}) {
+        values.clear();
+        add(before, 100);
+        add(slow, 150);
+        add(fixed, 100);
+        add(1, 150);
+        const Judgement found = judged({150});
+        EXPECT_EQ(found.verdict, Verdict::slower) << before << ", " << slow << ", " << fixed;
+        EXPECT_EQ(found.onset, values.size() - 1) << before << ", " << slow << ", " << fixed;
+      }
+    }
+  }
+}
+
 TEST_F(Nights, AStepAfterTheFirstRunStandsForGood) {
   add(1, 100);
   add(2, 130);

@@ -102,7 +102,7 @@ class Subject:
             chosen,
             cpp_flags=shlex.split(self.config.cpp_flags),
             cpp_folder=self.config.file.parent,
-            only_theirs=bool(paths and not self.is_culite and set(chosen.paths) != {DRIVER}),
+            only_theirs=bool(paths and not self.is_culite and DRIVER not in map(str.strip, paths.split(","))),
         )
 
     def ask_git(self, *arguments: str) -> str | None:

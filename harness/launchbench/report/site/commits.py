@@ -10,7 +10,7 @@ from launchbench.core import causes, records, verdict_text
 from launchbench.core.causes import Causes, Culprit
 from launchbench.core.settings.config import Config
 from launchbench.core.store import Store
-from launchbench.core.verdicts import Comparison, Onset, Step
+from launchbench.core.verdicts import Comparison, Step
 from launchbench.support import git, strings
 
 Record = TypeVar("Record", Causes, Culprit)
@@ -58,6 +58,19 @@ def _described(folder: Path, hashes: list[str]) -> Iterator[tuple[str, str, str 
         )
 
 
+def _ends(change: Comparison | Step) -> list[str | None]:
+    """Return the commit before a change, that at which it began, and that at which it reached its level."""
+    if not (onset := change.onset):
+        return []
+    settled = change.settled if isinstance(change, Comparison) else None
+    return [onset.previous_commit, onset.commit, (settled or onset).commit]
+
+
+def _has_ends_of(search: Causes | Culprit, change: Comparison | Step) -> bool:
+    good, *bad = _ends(change) or [None]
+    return git.is_same(search.good, good) and any(git.is_same(search.bad, each) for each in bad)
+
+
 @dataclass(frozen=True)
 class Commits:
     subjects: dict[str, str]
@@ -66,6 +79,9 @@ class Commits:
     """Of the commits that have only one."""
     culprits: list[Culprit]
     causes: list[Causes]
+    ancestry: git.Ancestry
+    related: set[str]
+    """The commits that `ancestry` knows."""
 
     @classmethod
     def gather(cls, names: Iterable[str | None], store: Store, settings: Config) -> Self:
@@ -74,6 +90,8 @@ class Commits:
             each for folder in settings.repositories() if hashes for each in _described(folder, hashes)
         ]
         culprits = list(_stored(Culprit, store.folder / causes.CULPRITS))
+        named = [each.commit for each in culprits]
+        ancestry = git.Ancestry(settings.repositories(), [*hashes, *named] if named else [])
         return cls(
             {each.commit: each.title for each in culprits if each.commit}
             | {name: subject for name, subject, _, _ in described},
@@ -81,43 +99,38 @@ class Commits:
             {name: parents for name, _, _, parents in described if len(parents.split()) == 1},
             culprits,
             list(_stored(Causes, store.folder / causes.CAUSES)),
+            ancestry,
+            set(ancestry.ranks()),
         )
 
-    def _searched(self, onset: Onset | None) -> list[Culprit]:
-        return [each for each in self.culprits if onset and git.is_same(each.good, onset.previous_commit)]
-
-    def suspect(self, change: Comparison | Step) -> str | None:
-        """Return the commit that a search of the same commits has named for another case of its path."""
-        alike = (
-            each.commit
-            for each in self._searched(change.onset)
-            if change.onset
-            and git.is_same(each.bad, change.onset.commit)
-            and change.path in each.series.split()
-        )
-        return next(filter(None, alike), None)
+    def _is_behind(self, search: Culprit, change: Comparison | Step) -> bool:
+        """Whether the search was of the change's own commits, or has named one of them."""
+        if _has_ends_of(search, change):
+            return True
+        if not (search.commit and (ends := _ends(change)) and self.related >= {search.commit, *ends}):
+            return False
+        later = {search.commit, *self.ancestry.descendants(search.commit)}
+        return ends[0] not in later and ends[-1] in later
 
     def culprit(self, change: Comparison | Step) -> str | None:
         """Return the commit that a search for this very series has named, or the only thing that changed."""
         onset, name = change.onset, verdict_text.name(change)
-        fitting = (each for each in self._searched(onset) if each.series == name)
+        fitting = (each for each in self.culprits if each.series == name and self._is_behind(each, change))
         parent = self.parents.get(onset.commit or "") if onset and not onset.causes else None
         alone = onset.commit if onset and git.is_same(parent, onset.previous_commit) else None
         return next((each.commit for each in fitting), alone)
 
+    def blamed(self, changes: Iterable[Comparison]) -> dict[str, list[Comparison]]:
+        found: dict[str, list[Comparison]] = {}
+        for each in changes:
+            if commit := self.culprit(each):
+                found.setdefault(commit, []).append(each)
+        return found
+
+    def unsolved(self, changes: Iterable[Comparison]) -> list[Comparison]:
+        return [each for each in changes if not self.culprit(each)]
+
     def why(self, change: Comparison | Step) -> list[str]:
-        onset: Onset | None = change.onset
-        rows = (
-            row
-            for each in self.causes
-            if onset and git.is_same(each.good, onset.previous_commit)
-            for row in each.rows
-        )
-        return next(
-            (
-                causes.lines(row, _MOST_CAUSES)
-                for row in rows
-                if (row.case, row.path) == (change.case, change.path)
-            ),
-            [],
-        )
+        rows = (row for each in self.causes if _has_ends_of(each, change) for row in each.rows)
+        own = (row for row in rows if (row.case, row.path) == (change.case, change.path))
+        return next((causes.lines(row, _MOST_CAUSES) for row in own), [])

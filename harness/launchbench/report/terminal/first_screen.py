@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
+from statistics import median
 
 from launchbench.core import run_text, units
 from launchbench.core.runs import DriverKind, Row, Run, is_noise
@@ -19,6 +20,8 @@ from launchbench_worker.protocol import BASELINES, DRIVER, ReasonCode
 
 LINES = 45
 _BAR = 10
+_OFF_SCALE = 8
+"""A bar that is so many times the median one is cut, or it would leave the others no length to differ in."""
 _EIGHTHS = " \u258f\u258e\u258d\u258c\u258b\u258a\u2589\u2588"
 _TIED = "="
 _IN_CHECKOUT = (git.CHECKOUT / "scripts/setup").exists()
@@ -26,6 +29,8 @@ _MOST_OTHER_CASES = 12
 
 
 def _bar(share: float) -> str:
+    if share > 1:
+        return _EIGHTHS[8] * (_BAR - 1) + ">"
     whole, part = divmod(max(round(share * _BAR * 8), 1), 8)
     return (_EIGHTHS[8] * whole + _EIGHTHS[part]).ljust(_BAR)[:_BAR]
 
@@ -146,7 +151,8 @@ def _lines(run: Run, rankings: Sequence[Ranking], last: Changes | None, most: in
         yield Styled(run_text.NULL_DRIVER, "bold yellow")
     yield from wrapped(run_text.testbed(run.environment), "bold")
     chosen = [each.foremost(most) for each in rankings]
-    longest = max((entry.time for shown in chosen for entry in shown), default=1)
+    times = [entry.time for shown in chosen for entry in shown] or [1]
+    longest = max(each for each in times if each <= _OFF_SCALE * median(times))
     for each, shown in zip(rankings, chosen, strict=True):
         yield from _ranking(each, shown, longest)
     for meaning in labels.legend(row for each in rankings for row in each.rows if not row.is_replayed):

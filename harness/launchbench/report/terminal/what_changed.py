@@ -47,6 +47,8 @@ def verdicts(found: Changes) -> Lines:
     changed = [each for each in found.rows if each.verdict in ("slower", "faster") or each.may_be_slower]
     for each in changed[:_MOST_CHANGES]:
         yield from wrapped(_change(each), indent=" ")
+    if more := len(changed[_MOST_CHANGES:]):
+        yield Styled(f" and {more:,} more")
 
 
 def _advice(run: Run, found: Changes) -> tuple[str, list[str]] | None:

@@ -1,0 +1,80 @@
+"""Which commits a regression is laid to, by `check` and by the dashboard."""
+
+import html
+import re
+from pathlib import Path
+
+import pytest
+from repository import commit, git
+
+from launchbench.core import records
+from launchbench.core.causes import CAUSES, CULPRITS, Causes, Culprit, RowChange
+
+
+@pytest.mark.parametrize("history", ["..x.xx", ".x.xx", ".xx.xx", "..xxx.xx", ".x..x.xx", "......xxxxxx.xxx"])
+@pytest.mark.parametrize("slow", [900, 1400])
+def test_a_regression_that_returns_fails_again_and_begins_after_its_fix(nights, history, slow):
+    for night in history:
+        nights.repeat(1, slow if night == "x" else 700, slowness=1)
+    (found,) = nights.json("check", code=1)["comparisons"]
+    fixed, again = nights.runs[history.rindex(".") :][:2]
+    assert (found["onset"]["previous_run"], found["onset"]["run"]) == (fixed.id, again.id)
+    assert (found["before"], found["after"]) == pytest.approx((700, slow), abs=10)
+
+
+@pytest.fixture
+def commits(nights):
+    """Two cases get slower between `good` and `bad`."""
+    git("init", "-q", "-b", "main")
+    found = {name: commit() for name in ("release", "good", "first", "bad", "later")}
+    git("checkout", "-q", "-b", "topic", found["good"])
+    git("commit", "-q", "--allow-empty", "-m", "Never merged")
+    found["unmerged"] = git("rev-parse", "HEAD")
+    git("checkout", "-q", "main")
+    for night in range(9):
+        rise = 200 * (night > 5)
+        rows = nights.row(160 + rise), nights.row(160 + 2 * rise, case="event.query")
+        nights.add(*rows, commit=found["bad" if rise else "good"])
+    return found
+
+
+def front(nights, folder, record):
+    (nights.store.folder / folder).mkdir()
+    (nights.store.folder / folder / "found.json").write_bytes(records.encode(record))
+    nights("report", "--out", "site", "--pairs", "0")
+    return " ".join(html.unescape(re.sub("<[^>]*>", "", Path("site/index.html").read_text())).split())
+
+
+def search(commits, series, good, bad, named):
+    return Culprit(series, commits[good], commits[bad], [commits[named]], commits[named], "change")
+
+
+@pytest.mark.parametrize(
+    ("good", "bad", "named", "counts"),
+    [
+        ("good", "bad", "first", True),
+        ("release", "later", "first", True),
+        ("release", "later", "bad", True),
+        ("release", "later", "good", False),
+        ("good", "later", "later", False),
+        ("good", "unmerged", "unmerged", False),
+    ],
+)
+def test_a_search_counts_if_its_commit_lies_between_the_runs(nights, commits, good, bad, named, counts):
+    page = front(nights, CULPRITS, search(commits, "event.query py-culite", good, bad, named))
+    assert (f"slower since {commits[named][:9]}" in page) == counts
+    assert ("slower since one of the commits" in page) != counts
+
+
+def test_a_search_of_one_case_leaves_the_others_to_be_searched(nights, commits):
+    page = front(nights, CULPRITS, search(commits, "launch.empty py-culite", "good", "bad", "first"))
+    assert "slower since one of the commits" in page
+    assert re.search(f"{commits['first'][:9]}, .change. slowed launch.empty on py-culite\\.", page)
+    assert "launchbench bisect event.query" in page
+
+
+@pytest.mark.parametrize("bad", ["bad", "unmerged"])
+def test_the_cause_of_a_branchs_regression_is_not_given_for_mains(nights, commits, bad):
+    row = RowChange("event.query", "py-culite", [], {"cuCtxGetDevice": [0, 1]})
+    page = front(nights, CAUSES, Causes(commits["good"], commits[bad], [row]))
+    assert ("cuCtxGetDevice" in page) == (bad == "bad")
