@@ -116,7 +116,7 @@ class Trial {
   [[nodiscard]] std::optional<Finding> weigh(Range before, Range after, double direction) const {
     Finding found{model_->contrast(before, after, direction)};
     const Contrast& change = found.change;
-    if (is_undone(change, direction)) return std::nullopt;
+    if (is_undone(change, direction) || (direction > 0 && was_undone(change))) return std::nullopt;
     // The median of a window hides a first run that has not moved, which would put the step too early.
     const bool is_level = after.begin == present().begin;
     const double opening = direction * (model_->trend().scores()[after.begin] - change.before.score);
@@ -162,7 +162,7 @@ class Trial {
       if (!then || !then->confirmed) continue;
       const Contrast now =
           model_->contrast(then->change.before.runs, {then->change.after.runs.begin, end_}, 1);
-      if (!still_stands(then->change, now) || is_undone(now, 1)) break;
+      if (!still_stands(then->change, now) || is_undone(now, 1) || was_undone(now)) break;
       return Finding{now, true};
     }
     return std::nullopt;
@@ -205,6 +205,11 @@ class Trial {
         return true;
     }
     return false;
+  }
+
+  /// Not asked of a gain, since noise often makes one run slow.
+  [[nodiscard]] bool was_undone(const Contrast& rise) const {
+    return after_last_return(*model_, rise, rise.after.runs.begin) != rise.after.runs.begin;
   }
 
   /// A level that the series has lately visited and left twice is its second mode, until it has stayed there

@@ -14,16 +14,30 @@ constexpr double plainly_back = 6;
 /// Of Student's distribution, up to a constant.
 double log_likelihood(double z, double degrees) { return -(degrees + 1) / 2 * std::log1p(z * z / degrees); }
 
+double sigma_at(const Trend& trend, const Stretch& level, std::size_t run) {
+  return std::sqrt(level.noise.variance(trend.errors()[run], 1) + level.noise.wander * level.noise.wander);
+}
+
 }  // namespace
+
+std::size_t after_last_return(const Model& model, const Contrast& rise, std::size_t begin) {
+  const Trend& trend = model.trend();
+  for (std::size_t after = trend.size() - 1; after > begin + 1; --after) {
+    const double score = trend.scores()[after - 1];
+    const double sigma = sigma_at(trend, rise.before, after - 1);
+    if (score - rise.before.score <= std::max(rise.threshold, 3 * sigma) &&
+        rise.after.score - score > plainly_back * sigma)
+      return after;
+  }
+  return begin;
+}
 
 Departure departure(const Model& model, std::span<const Level> levels, const Contrast& change,
                     double direction) {
   const Trend& trend = model.trend();
   const Stretch& held = change.before;
   const auto height = [&](double score) { return direction * (score - held.score); };
-  const auto sigma_of = [&](std::size_t run) {
-    return std::sqrt(held.noise.variance(trend.errors()[run], 1) + held.noise.wander * held.noise.wander);
-  };
+  const auto sigma_of = [&](std::size_t run) { return sigma_at(trend, held, run); };
   const auto has_left = [&](std::size_t run) {
     return height(trend.scores()[run]) > std::max(change.threshold, 3 * sigma_of(run));
   };
@@ -42,12 +56,7 @@ Departure departure(const Model& model, std::span<const Level> levels, const Con
   }
   while (onset > held.runs.begin + 1 && has_left(onset - 1)) --onset;
 
-  // A single run is no level. But if it was plainly back, the rise had ended, and this is another. A gain is
-  // not ended so, since noise often makes one run slow.
-  for (std::size_t run = onset + 1; direction > 0 && run + 1 < trend.size(); ++run) {
-    if (!has_left(run) && change.after.score - trend.scores()[run] > plainly_back * sigma_of(run))
-      onset = run + 1;
-  }
+  if (direction > 0) onset = after_last_return(model, change, onset);
 
   // Where the step is small beside the noise, the run before it may have been slow already, and lucky.
   const double next = model.stretch({onset, std::min(onset + 5, trend.size())}).score;

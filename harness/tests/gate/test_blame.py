@@ -22,6 +22,18 @@ def test_a_regression_that_returns_fails_again_and_begins_after_its_fix(nights, 
     assert (found["before"], found["after"]) == pytest.approx((700, slow), abs=10)
 
 
+@pytest.mark.parametrize(
+    "history", ["..x.x", "..xx.m", "......xxxxxx.m", "......mmmmmm.x", "......xxxxxx...m"]
+)
+def test_a_regression_that_returns_has_its_own_size_and_needs_confirming_anew(nights, history):
+    levels = {".": 700, "m": 900, "x": 1400}
+    for night in history:
+        nights.repeat(1, levels[night], slowness=1)
+    (found,) = nights.json("check", "--no-remeasure")["comparisons"]
+    assert (found["reason_code"], found["onset"]["run"]) == ("unconfirmed", nights.runs[-1].id)
+    assert found["after"] == pytest.approx(levels[history[-1]], abs=10)
+
+
 @pytest.fixture
 def commits(nights):
     """Two cases get slower between `good` and `bad`."""
@@ -57,6 +69,7 @@ def search(commits, series, good, bad, named):
         ("release", "later", "bad", True),
         ("release", "later", "good", False),
         ("good", "later", "later", False),
+        ("good", "first", "first", False),
         ("good", "unmerged", "unmerged", False),
     ],
 )
@@ -69,7 +82,7 @@ def test_a_search_counts_if_its_commit_lies_between_the_runs(nights, commits, go
 def test_a_search_of_one_case_leaves_the_others_to_be_searched(nights, commits):
     page = front(nights, CULPRITS, search(commits, "launch.empty py-culite", "good", "bad", "first"))
     assert "slower since one of the commits" in page
-    assert re.search(f"{commits['first'][:9]}, .change. slowed launch.empty on py-culite\\.", page)
+    assert f"The commit that slowed launch.empty on py-culite is {commits['first'][:9]}" in page
     assert "launchbench bisect event.query" in page
 
 

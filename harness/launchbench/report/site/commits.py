@@ -90,7 +90,7 @@ class Commits:
             each for folder in settings.repositories() if hashes for each in _described(folder, hashes)
         ]
         culprits = list(_stored(Culprit, store.folder / causes.CULPRITS))
-        named = [each.commit for each in culprits]
+        named = [commit for each in culprits for commit in (each.commit, each.bad)]
         ancestry = git.Ancestry(settings.repositories(), [*hashes, *named] if named else [])
         return cls(
             {each.commit: each.title for each in culprits if each.commit}
@@ -104,13 +104,21 @@ class Commits:
         )
 
     def _is_behind(self, search: Culprit, change: Comparison | Step) -> bool:
-        """Whether the search was of the change's own commits, or has named one of them."""
+        """Whether the search was of the change's own commits, or took them in and has named one of them.
+
+        A search that ended earlier may have found a slowdown that was reverted before the next run.
+        """
         if _has_ends_of(search, change):
             return True
-        if not (search.commit and (ends := _ends(change)) and self.related >= {search.commit, *ends}):
+        ends = _ends(change)
+        if not (ends and self.related >= {search.commit, search.bad, *ends}):
             return False
-        later = {search.commit, *self.ancestry.descendants(search.commit)}
-        return ends[0] not in later and ends[-1] in later
+        good, first, last = ends
+        named = self._since(search.commit)
+        return good not in named and last in named and search.bad in self._since(first)
+
+    def _since(self, commit: str | None) -> set[str]:
+        return {commit, *self.ancestry.descendants(commit)} if commit else set()
 
     def culprit(self, change: Comparison | Step) -> str | None:
         """Return the commit that a search for this very series has named, or the only thing that changed."""
@@ -118,7 +126,8 @@ class Commits:
         fitting = (each for each in self.culprits if each.series == name and self._is_behind(each, change))
         parent = self.parents.get(onset.commit or "") if onset and not onset.causes else None
         alone = onset.commit if onset and git.is_same(parent, onset.previous_commit) else None
-        return next((each.commit for each in fitting), alone)
+        best = max(fitting, key=lambda each: _has_ends_of(each, change), default=None)
+        return best.commit if best else alone
 
     def blamed(self, changes: Iterable[Comparison]) -> dict[str, list[Comparison]]:
         found: dict[str, list[Comparison]] = {}
