@@ -14,8 +14,14 @@ constexpr double plainly_back = 6;
 /// Of Student's distribution, up to a constant.
 double log_likelihood(double z, double degrees) { return -(degrees + 1) / 2 * std::log1p(z * z / degrees); }
 
+/// What the correction may miss between a level's speed of the machine and another.
+double doubt_of(const Trend& trend, const Stretch& level, const Slowness& other) {
+  return trend.share(level.value, trend.response().doubt(other.less(level.slowness), 0));
+}
+
 double sigma_at(const Trend& trend, const Stretch& level, std::size_t run) {
-  return std::sqrt(level.noise.variance(trend.errors()[run], 1) + level.noise.wander * level.noise.wander);
+  return std::hypot(std::sqrt(level.noise.variance(trend.errors()[run], 1)), level.noise.wander,
+                    doubt_of(trend, level, trend.slowness(run)));
 }
 
 }  // namespace
@@ -49,9 +55,9 @@ Departure departure(const Model& model, std::span<const Level> levels, const Con
     if (level.runs.begin >= onset) continue;
     if (level.runs.begin <= held.runs.begin) break;
     const Stretch between = model.stretch({level.runs.begin, onset});
-    if (height(between.score) <
-        std::max(change.threshold / 2, 2 * std::sqrt(between.variance + held.variance)))
-      break;
+    const double error =
+        std::hypot(std::sqrt(between.variance + held.variance), doubt_of(trend, held, between.slowness));
+    if (height(between.score) < std::max(change.threshold / 2, 2 * error)) break;
     onset = level.runs.begin;
   }
   while (onset > held.runs.begin + 1 && has_left(onset - 1)) --onset;

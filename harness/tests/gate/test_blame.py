@@ -34,6 +34,15 @@ def test_a_regression_that_returns_has_its_own_size_and_needs_confirming_anew(ni
     assert found["after"] == pytest.approx(levels[history[-1]], abs=10)
 
 
+@pytest.mark.parametrize("overhead", [420, 450, 480])
+def test_a_run_at_another_speed_of_the_machine_is_not_taken_for_the_start(nights, overhead):
+    nights.repeat(1, 700, slowness=2)
+    nights.repeat(1, overhead, slowness=1)
+    first, *_ = nights.repeat(5, 2100, slowness=2)
+    (found,) = nights.json("check", code=1)["comparisons"]
+    assert found["onset"]["run"] == first.id
+
+
 @pytest.fixture
 def commits(nights):
     """Two cases get slower between `good` and `bad`."""
