@@ -86,7 +86,9 @@ def check_wheel(file: Path, scratch: Path) -> None:
     programs = {f"{NATIVE}/bench_{group['name']}" for group in groups if group["name"] != "enum"}
     suite = {f"{NATIVE}/catalogue.json", f"{NATIVE}/paths.json"}
     pages = {
-        str(page.relative_to(ROOT / "harness")) for page in ROOT.glob("harness/launchbench/report/[at]*/*")
+        str(page.relative_to(ROOT / "harness"))
+        for page in ROOT.glob("harness/launchbench/report/**/*")
+        if page.is_file() and page.suffix != ".pyc"
     }
     lacking = {NULL_DRIVER, "culite/_core.pyi", *suite, *programs, *pages} - names
     require(not lacking, f"the wheel lacks {sorted(lacking)}")
