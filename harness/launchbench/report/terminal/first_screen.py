@@ -152,7 +152,8 @@ def _lines(run: Run, rankings: Sequence[Ranking], last: Changes | None, most: in
     yield from wrapped(run_text.testbed(run.environment), "bold")
     chosen = [each.foremost(most) for each in rankings]
     times = [entry.time for shown in chosen for entry in shown] or [1]
-    longest = max(each for each in times if each <= _OFF_SCALE * median(times))
+    limit = _OFF_SCALE * median(times)
+    longest = max(each for each in times if each <= limit)
     for each, shown in zip(rankings, chosen, strict=True):
         yield from _ranking(each, shown, longest)
     for meaning in labels.legend(row for each in rankings for row in each.rows if not row.is_replayed):
