@@ -50,15 +50,6 @@ Work wait_for(std::shared_ptr<Mark> mark) {
           true};
 }
 
-/// Shared, since a full queue gives up the lock.
-std::vector<std::shared_ptr<Stream>> streams_of(CUcontext context) {
-  std::vector<std::shared_ptr<Stream>> found;
-  for (Stream* stream : state().handles.all<Stream>()) {
-    if (stream->context() == context) found.push_back(stream->shared_from_this());
-  }
-  return found;
-}
-
 float elapsed(const Event& start, const Event& end) {
   require(start.timed() && end.timed() && start.mark && end.mark, CUDA_ERROR_INVALID_HANDLE);
   require(start.reached() && end.reached(), CUDA_ERROR_NOT_READY);
@@ -138,8 +129,10 @@ NULL_API(cuStreamWaitEvent, 3020, , CUstream stream_handle, CUevent handle, unsi
 void record_context(CUcontext context, CUevent handle, CUgreenCtx green) {
   auto& event = get<Event>(handle);
   require(event.parent == get<Context>(context).handle, CUDA_ERROR_INVALID_HANDLE);
-  auto streams = streams_of(context);
-  std::erase_if(streams, [green](const auto& stream) { return green != nullptr && stream->green != green; });
+  auto streams = state().busy_streams;
+  std::erase_if(streams, [&](const auto& stream) {
+    return stream->context() != context || (green != nullptr && stream->green != green);
+  });
   if (green == nullptr) refuse_during_capture(context);
   event.capture.reset();
   const auto mark = event.mark = std::make_shared<Mark>(Mark{streams.empty()});
@@ -157,8 +150,13 @@ NULL_API(cuCtxWaitEvent, 12050, , CUcontext context, CUevent handle) {
     const auto& event = get<Event>(handle);
     refuse_during_capture(context);
     if (event.reached()) return;
+    // Shared, since a full queue gives up the lock.
+    std::vector<std::shared_ptr<Stream>> streams;
+    for (Stream* stream : state().handles.all<Stream>()) {
+      if (stream->context() == context) streams.push_back(stream->shared_from_this());
+    }
     const Work wait = wait_for(event.mark);
-    for (const auto& stream : streams_of(context)) stream->enqueue(wait);
+    for (const auto& stream : streams) stream->enqueue(wait);
   });
 }
 #endif

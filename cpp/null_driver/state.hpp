@@ -115,11 +115,15 @@ struct Allocation {
   std::vector<PageAdvice> advice;
 };
 
+struct Stream;
+
 struct State {
   std::mutex mutex;
   /// Signalled when queued work finishes.
   std::condition_variable_any progress;
   Handles handles;
+  /// The streams that have queued work. A destroyed one has no handle, but stays here until its work is done.
+  std::vector<std::shared_ptr<Stream>> busy_streams;
   std::map<CUdeviceptr, Allocation> allocations;
   /// The sizes of reserved address ranges.
   std::map<CUdeviceptr, std::size_t> reservations;

@@ -26,6 +26,7 @@ void work_through(const std::shared_ptr<Stream>& stream) {
     if (work.effect) work.effect();
     if (work.blocks) lock.lock();
     stream->queue.pop_front();
+    if (stream->queue.empty()) std::erase(state().busy_streams, stream);
     state().progress.notify_all();
   }
 }
@@ -59,7 +60,9 @@ void Stream::enqueue(Work work) {
   const auto self = shared_from_this();
   state().progress.wait(state().mutex, [&] { return queue.size() < queue_depth; });
   queue.push_back(std::move(work));
-  if (queue.size() == 1) std::thread(work_through, self).detach();
+  if (queue.size() > 1) return;
+  state().busy_streams.push_back(self);
+  std::thread(work_through, self).detach();
 }
 
 void Stream::drain() {
@@ -75,10 +78,9 @@ Stream& get_stream(CUstream handle) {
 
 void drain_context(CUcontext context) {
   state().progress.wait(state().mutex, [&] {
-    const auto streams = state().handles.all<Stream>();
-    return std::none_of(streams.begin(), streams.end(), [&](const Stream* stream) {
-      return stream->parent == context && !stream->queue.empty();
-    });
+    const auto& busy = state().busy_streams;
+    return std::none_of(busy.begin(), busy.end(),
+                        [&](const auto& stream) { return stream->context() == context; });
   });
 }
 

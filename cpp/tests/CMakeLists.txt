@@ -34,6 +34,7 @@ culite_add_suite(culite
   lifetime_test.cpp
   link_test.cpp
   memory_test.cpp
+  null_driver_test.cpp
   ordering_test.cpp
   replay_test.cpp
   stream_test.cpp)
