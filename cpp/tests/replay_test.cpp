@@ -29,7 +29,7 @@ class Replay : public CuliteTest {
   static long calls(const char* function) { return NULL_DRIVER(nullDriverCalls)(function); }
   static long graphs_made() { return calls("cuGraphInstantiateWithFlags"); }
 
-  /// A thread's graphs outlast a test, so one that counts them runs in a thread of its own.
+  /// A thread's graphs and counts outlast a test, so one that depends on them runs in a thread of its own.
   template <class Body>
   static void in_new_thread(const Body& body) {
     std::thread(body).join();
@@ -59,44 +59,46 @@ TEST_F(Replay, ThreadsAndStreamsMixedWithPlainLaunchesGiveThePlainValues) {
 
 TEST_F(Replay, AThirdThreadInTheDriverLaunchesPlainly) {
   NEEDS_NULL_DRIVER();
-  const auto nothing = load_nothing();
-  const auto own = device.stream();
-  const auto replays_among = [&](int launches) {
-    const long before = calls("cuGraphLaunch");
-    for (int i = 0; i < launches; ++i) nothing({.stream = own});
-    return calls("cuGraphLaunch") - before;
-  };
-  replays_among(10);
-  {
-    // Launches are counted once there are three such threads.
-    std::latch known{1};
-    std::latch done{1};
-    const std::jthread bystander{[&] {
-      nothing({.stream = own});
-      known.count_down();
-      done.wait();
-    }};
-    known.wait();
-    const std::array held{device.stream(), device.stream()};
-    std::array gates{Gate{held[0]}, Gate{held[1]}};
-    // Behind the gate, the last of these finds the null driver's queue full.
-    static constexpr long launches = 1024;
-    const auto get_stuck = [&](const culite::Stream& stream) {
-      const long all = calls("cuGraphLaunch") + calls("cuLaunchKernel") + launches;
-      std::jthread thread{[&nothing, stream] {
-        for (long i = 0; i < launches; ++i) nothing({.stream = stream});
-      }};
-      while (calls("cuGraphLaunch") + calls("cuLaunchKernel") < all) std::this_thread::yield();
-      return thread;
+  in_new_thread([&] {
+    const auto nothing = load_nothing();
+    const auto own = device.stream();
+    const auto replays_among = [&](int launches) {
+      const long before = calls("cuGraphLaunch");
+      for (int i = 0; i < launches; ++i) nothing({.stream = own});
+      return calls("cuGraphLaunch") - before;
     };
-    const std::jthread first = get_stuck(held[0]);
+    replays_among(10);
+    {
+      // Launches are counted once there are three such threads.
+      std::latch known{1};
+      std::latch done{1};
+      const std::jthread bystander{[&] {
+        nothing({.stream = own});
+        known.count_down();
+        done.wait();
+      }};
+      known.wait();
+      const std::array held{device.stream(), device.stream()};
+      std::array gates{Gate{held[0]}, Gate{held[1]}};
+      // Behind the gate, the last of these finds the null driver's queue full.
+      static constexpr long launches = 1024;
+      const auto get_stuck = [&](const culite::Stream& stream) {
+        const long all = calls("cuGraphLaunch") + calls("cuLaunchKernel") + launches;
+        std::jthread thread{[&nothing, stream] {
+          for (long i = 0; i < launches; ++i) nothing({.stream = stream});
+        }};
+        while (calls("cuGraphLaunch") + calls("cuLaunchKernel") < all) std::this_thread::yield();
+        return thread;
+      };
+      const std::jthread first = get_stuck(held[0]);
+      EXPECT_EQ(replays_among(10), 10);
+      const std::jthread second = get_stuck(held[1]);
+      EXPECT_EQ(replays_among(10), 0);
+      for (Gate& gate : gates) gate.open();
+      done.count_down();
+    }
     EXPECT_EQ(replays_among(10), 10);
-    const std::jthread second = get_stuck(held[1]);
-    EXPECT_EQ(replays_among(10), 0);
-    for (Gate& gate : gates) gate.open();
-    done.count_down();
-  }
-  EXPECT_EQ(replays_among(10), 10);
+  });
 }
 
 TEST_F(Replay, TheFirstCallsArePlainAndTheRestUpdateOneGraph) {
