@@ -4,18 +4,30 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from launchbench.cli.console import err
+from launchbench.core.settings.config import Config
+from launchbench.core.store import Store
 from launchbench.core.verdicts import Comparison, Reason
-from launchbench.report import commands
+from launchbench.report import commands, labels
+from launchbench.report.commits import Commits
 
 
-def suggest_remedies(rows: Sequence[Comparison]) -> None:
-    """For the worst regression, if any."""
+def suggest_remedies(rows: Sequence[Comparison], store: Store, settings: Config) -> None:
+    """Name the commits known to have caused regressions, and the commands for the worst one."""
     if not (failing := [each for each in rows if each.fails]):
         if rows and all(each.reason_code == Reason.NO_HISTORY for each in rows):
             err.line("A verdict needs a second run: launchbench run")
         return
+    commits = Commits.around(failing, store, settings)
+    for culprit, slowed in commits.blamed(failing).items():
+        subject = f', "{title}"' if (title := commits.subjects.get(culprit)) else ""
+        err.line(
+            f"The commit that slowed {labels.first_series(slowed)} is {labels.commit(culprit)}{subject}."
+        )
+    unsolved = commits.unsolved(failing)
+    if unsolved and commands.has_range(row := commands.to_follow(unsolved)):
+        which = f" that slowed {labels.series_name(row.case, row.path)}" if unsolved != failing else ""
+        err.unbroken_line(f"To find the commit{which}: {commands.bisect(row)}")
     if commands.has_range(row := commands.to_follow(failing)):
-        err.unbroken_line(f"To find the commit: {commands.bisect(row)}")
         err.unbroken_line(f"To see why: {commands.why(row)}")
     err.line("If the cost is intended: launchbench accept")
 

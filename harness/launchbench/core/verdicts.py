@@ -28,7 +28,7 @@ class Reason(StrEnum):
     NO_HISTORY = "no_history", "no earlier run of the main branch has it"
     UNCONFIRMED = "unconfirmed", "not yet confirmed: the next run decides"
     ALTERNATING = "alternating", "it has been at this level before, and came back"
-    MACHINE_CHANGED = "machine_changed", "the machine's speed changed too, which may or may not explain it"
+    MACHINE_CHANGED = "machine_changed", "the machine's speed changed too, so the code may not be the cause"
     REPLACED = "replaced", "against the history that this one replaces"
     OTHER_TESTBED = (
         "other_testbed",

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from launchbench.core.runs import Row
+from launchbench.core.verdicts import Comparison
 from launchbench.support.strings import label, printable, shorten
 
 OTHER_WORK = "\N{DAGGER}"
@@ -34,6 +35,11 @@ def group_and_name(case: str) -> tuple[str, str]:
 
 def series_name(case: str, path: str) -> str:
     return label(f"{case} on {path}" if path else case)
+
+
+def first_series(rows: Sequence[Comparison]) -> str:
+    """Name the first, and count the others."""
+    return series_name(rows[0].case, rows[0].path) + (f" and {len(rows) - 1} more" if rows[1:] else "")
 
 
 def few_cases(cases: Sequence[str]) -> str:

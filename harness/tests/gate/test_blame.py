@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pytest
 from repository import commit, git
+from typer.testing import CliRunner
 
+from launchbench.cli import app
 from launchbench.core import records
 from launchbench.core.causes import CAUSES, CULPRITS, Causes, Culprit, RowChange
 
@@ -66,6 +68,10 @@ def front(nights, folder, record):
     return " ".join(html.unescape(re.sub("<[^>]*>", "", Path("site/index.html").read_text())).split())
 
 
+def advice():
+    return CliRunner().invoke(app, ["check", "--no-remeasure", "--store", "store"]).stderr
+
+
 def search(commits, series, good, bad, named):
     return Culprit(series, commits[good], commits[bad], [commits[named]], commits[named], "change")
 
@@ -86,6 +92,7 @@ def test_a_search_counts_if_its_commit_lies_between_the_runs(nights, commits, go
     page = front(nights, CULPRITS, search(commits, "event.query py-culite", good, bad, named))
     assert (f"slower since {commits[named][:9]}" in page) == counts
     assert ("slower since one of the commits" in page) != counts
+    assert (f"event.query on py-culite is {commits[named][:9]}" in advice()) == counts
 
 
 def test_a_search_of_one_case_leaves_the_others_to_be_searched(nights, commits):
@@ -93,6 +100,19 @@ def test_a_search_of_one_case_leaves_the_others_to_be_searched(nights, commits):
     assert "slower since one of the commits" in page
     assert f"The commit that slowed launch.empty on py-culite is {commits['first'][:9]}" in page
     assert "launchbench bisect event.query" in page
+    assert f"The commit that slowed launch.empty on py-culite is {commits['first'][:9]}" in advice()
+    assert "that slowed event.query on py-culite: launchbench bisect event.query" in advice()
+
+
+def test_no_search_is_suggested_where_one_commit_lies_between_the_runs(nights):
+    git("init", "-q", "-b", "main")
+    good, bad = commit(), commit()
+    for night in range(9):
+        nights.add(nights.row(360 if night > 5 else 160), commit=bad if night > 5 else good)
+    found = advice()
+    assert f"The commit that slowed launch.empty on py-culite is {bad[:9]}" in found
+    assert "launchbench bisect" not in found
+    assert "launchbench why" in found
 
 
 @pytest.mark.parametrize("bad", ["bad", "unmerged"])

@@ -57,5 +57,7 @@ def command(
         reports = [settle(report, past, settings, measurer) for report in reports]
     code = output.deliver(reports, settings, several=every_track)
     if output.wants_tables:
-        next_steps.suggest_remedies([each for report in reports for each in report.comparisons])
+        next_steps.suggest_remedies(
+            [each for report in reports for each in report.comparisons], Store(store), settings
+        )
     raise typer.Exit(code)

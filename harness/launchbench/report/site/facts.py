@@ -21,9 +21,9 @@ from launchbench.report.charts import panels, snapshot
 from launchbench.report.charts.history import HistoryChart, environment_changes
 from launchbench.report.charts.panels import Panel
 from launchbench.report.charts.snapshot import NewestRow, Snapshot
+from launchbench.report.commits import Commits
 from launchbench.report.site import experiments
 from launchbench.report.site.changed_calls import ChangedCalls
-from launchbench.report.site.commits import Commits
 from launchbench.report.site.experiments import Experiment
 from launchbench.support import credentials, strings
 

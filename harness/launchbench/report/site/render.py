@@ -12,8 +12,8 @@ from launchbench.core.runs import Row
 from launchbench.core.settings.config import Config
 from launchbench.report import commands, labels
 from launchbench.report.charts import history, palette, ratios, snapshot
+from launchbench.report.commits import Commits
 from launchbench.report.site import pictures
-from launchbench.report.site.commits import Commits
 from launchbench.report.site.facts import SeriesFacts, SiteTestbed
 from launchbench.support import strings
 

@@ -103,6 +103,10 @@ class Commits:
             set(ancestry.ranks()),
         )
 
+    @classmethod
+    def around(cls, changes: Iterable[Comparison], store: Store, settings: Config) -> Self:
+        return cls.gather((name for each in changes for name in _ends(each)), store, settings)
+
     def _is_behind(self, search: Culprit, change: Comparison | Step) -> bool:
         """Whether the search was of the change's own commits, or took them in and has named one of them.
 
