@@ -20,15 +20,16 @@ def suggest_remedies(rows: Sequence[Comparison], store: Store, settings: Config)
     commits = Commits.around(failing, store, settings)
     for culprit, slowed in commits.blamed(failing).items():
         subject = f', "{title}"' if (title := commits.subjects.get(culprit)) else ""
-        err.line(
-            f"The commit that slowed {labels.first_series(slowed)} is {labels.commit(culprit)}{subject}."
-        )
-    unsolved = commits.unsolved(failing)
+        err.line(f"The commit that slowed {labels.slowed(slowed)} is {labels.commit(culprit)}{subject}.")
+    parts, unsolved = commands.parts(failing), commits.unsolved(failing)
+    worst = commands.to_follow(parts)
+    if edits := commands.try_edits(worst):
+        err.unbroken_line(f"To see whether your uncommitted changes are the cause: {edits}")
     if unsolved and commands.has_range(row := commands.to_follow(unsolved)):
-        which = f" that slowed {labels.series_name(row.case, row.path)}" if unsolved != failing else ""
+        which = f" that slowed {labels.slowed([row])}" if unsolved != failing else ""
         err.unbroken_line(f"To find the commit{which}: {commands.bisect(row)}")
-    if commands.has_range(row := commands.to_follow(failing)):
-        err.unbroken_line(f"To see why: {commands.why(row)}")
+    if commands.has_range(worst) and not edits:
+        err.unbroken_line(f"To see why: {commands.why(worst, commits.sides(worst))}")
     err.line("If the cost is intended: launchbench accept")
 
 

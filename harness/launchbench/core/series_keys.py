@@ -138,6 +138,9 @@ class RunInfo:
         return self.settings.cell if self.settings else None
 
 
+EDITS = "uncommitted changes"
+
+
 @dataclass(frozen=True)
 class Cause:
     """Something that differs between two runs, such as `driver_version` or a package."""
@@ -146,7 +149,13 @@ class Cause:
     before: str | None
     after: str | None
 
+    @property
+    def is_of_edits(self) -> bool:
+        return self.what == EDITS
+
     def __str__(self) -> str:
+        if self.is_of_edits:
+            return f"the {'later' if self.after else 'earlier'} run had {EDITS}"
         return f"{self.what.replace('_', ' ')} {self.before or 'none'} -> {self.after or 'none'}"
 
 
@@ -163,5 +172,5 @@ def causes(before: Environment, after: Environment) -> list[Cause]:
         for old, new in ((before.packages, after.packages), (before.conditions, after.conditions))
         for name in sorted(old.keys() & new.keys())
     ]
-    edits = [("uncommitted changes", None, "some")] if after.dirty and not before.dirty else []
+    edits = [(EDITS, None, "some")] if after.dirty and not before.dirty else []
     return [Cause(name, old, new) for name, old, new in facts + packages + edits if old != new]

@@ -43,6 +43,8 @@ class Reason(StrEnum):
     RECHECK_UNCLEAR = "recheck_unclear", "measured again with no clear answer: the next run decides"
     SPIKE = "spike", "a spike: it was gone when measured again"
     MAY_BE_FIXED = "may_be_fixed", "the newest run is back near the old level: one more measurement decides"
+    SLOWER_STILL = "slower_still", "the newest run is slower still"
+    MOVED_AGAIN = "moved_again", "it has moved again since then"
     RECOVERED = "recovered", "it is back at an earlier level"
     TOO_NOISY = "too_noisy", "too noisy to tell"
     NOISE_UNKNOWN = "noise_unknown", "one value on each side, so the noise is unknown"
@@ -80,6 +82,11 @@ class Onset:
     previous_commit: str | None
     """From check, these two are of the last run that was surely at the old level."""
     causes: list[Cause]
+
+    @property
+    def is_edited(self) -> bool:
+        """Whether the first run at the new level had uncommitted changes."""
+        return any(each.is_of_edits and each.after for each in self.causes)
 
 
 @dataclass(frozen=True)
@@ -167,6 +174,8 @@ class Comparison(OfSeries):
     """From check: the run of its newest value."""
     inherited: bool = False
     """Whether `before` is of a track that this one replaces."""
+    rises: tuple[Step, ...] = ()
+    """From check, for a slower series that moved more than once: the rises that stand, largest first."""
 
     def __post_init__(self) -> None:
         margin = None if self.delta_high is None else self.delta_high - (self.delta_ns or 0)
@@ -178,7 +187,8 @@ class Comparison(OfSeries):
         if not self.unit.startswith(RECIPROCAL):
             return self
         before, after = _reciprocal(self.before), _reciprocal(self.after)
-        each = replace(self, unit=self.unit.removeprefix(RECIPROCAL), before=before, after=after)
+        rises = tuple(rise.as_measured() for rise in self.rises)
+        each = replace(self, unit=self.unit.removeprefix(RECIPROCAL), before=before, after=after, rises=rises)
         if before is None or after is None or self.delta_ns is None:
             return replace(each, delta_ns=None, delta_low=None, delta_high=None)
         margin = None if self.delta_high is None else (self.delta_high - self.delta_ns) * after**2
@@ -193,6 +203,11 @@ class Comparison(OfSeries):
     @property
     def fails(self) -> bool:
         return self.gated and self.verdict == "slower"
+
+    @property
+    def parts(self) -> tuple[Self | Step, ...]:
+        """The changes that each have a cause of their own, largest first."""
+        return self.rises or (self,)
 
     @property
     def needs_a_decision(self) -> bool:

@@ -17,6 +17,9 @@ single threshold, which the following runs do together."""
 _BACK = 0.25
 """Of a rise. A run that shows less of it suggests a fix."""
 
+_BEYOND = 0.25
+"""Of a rise. A run that lies so much further, and past the threshold, suggests a second one."""
+
 _REASONS = {
     ("inconclusive", "history"): Reason.UNCONFIRMED,
     ("inconclusive", "recheck"): Reason.RECHECK_UNCLEAR,
@@ -51,13 +54,16 @@ def build(
     return replace(each, ratio=ratios[0], low=ratios[1], high=ratios[2], threshold=threshold)
 
 
-def with_recovery(each: Comparison, model: _stats.Model) -> Comparison:
-    """Say so where the newest run has come back, which the two levels alone would hide."""
+def with_newest_run(each: Comparison, model: _stats.Model) -> Comparison:
+    """Say so where the newest run has come back or gone further, which the two levels alone would hide."""
     if each.before is None or each.after is None or each.threshold is None or each.metric != "time":
         return each
     if each.verdict == "slower" and each.reason_code in (None, Reason.RECHECK_CONFIRMED):
-        is_back = model.points()[-1, 0] < each.before + _BACK * (each.after - each.before)
-        return each.because(Reason.MAY_BE_FIXED) if is_back else each
+        (newest, margin), rise = model.points()[-1], each.after - each.before
+        if newest < each.before + _BACK * rise:
+            return each.because(Reason.MAY_BE_FIXED)
+        is_beyond = newest - each.after > max(_BEYOND * rise, each.threshold, margin)
+        return each.because(Reason.SLOWER_STILL) if is_beyond else each
     if each.verdict == "same" and not each.reason_code and (each.delta_high or 0) < -each.threshold:
         was_there = model.points()[:-1, 0].min() <= each.after + each.threshold
         return each.because(Reason.RECOVERED) if was_there else each

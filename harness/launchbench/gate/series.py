@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 
 from launchbench import _stats
 from launchbench.core.readings import Reading
-from launchbench.core.series_keys import INSTRUCTIONS, RunInfo, SeriesKey, causes
+from launchbench.core.series_keys import EDITS, INSTRUCTIONS, Cause, RunInfo, SeriesKey, causes
 from launchbench.core.verdicts import Onset
 
 
 def onset(before: RunInfo, after: RunInfo) -> Onset:
     changed = causes(before.environment, after.environment)
+    if before.environment.dirty:  # Nothing says that two runs had the same changes.
+        changed.append(Cause(EDITS, "some", "some" if after.environment.dirty else None))
     return Onset(after.id, after.date, after.commit, before.id, before.commit, changed)
 
 

@@ -11,6 +11,8 @@ from launchbench.core.causes import Causes, Culprit
 from launchbench.core.settings.config import Config
 from launchbench.core.store import Store
 from launchbench.core.verdicts import Comparison, Step
+from launchbench.report import labels
+from launchbench.report.commands import parts
 from launchbench.support import git, strings
 
 Record = TypeVar("Record", Causes, Culprit)
@@ -105,7 +107,7 @@ class Commits:
 
     @classmethod
     def around(cls, changes: Iterable[Comparison], store: Store, settings: Config) -> Self:
-        return cls.gather((name for each in changes for name in _ends(each)), store, settings)
+        return cls.gather((name for each in parts(changes) for name in _ends(each)), store, settings)
 
     def _is_behind(self, search: Culprit, change: Comparison | Step) -> bool:
         """Whether the search was of the change's own commits, or took them in and has named one of them.
@@ -126,6 +128,8 @@ class Commits:
 
     def culprit(self, change: Comparison | Step) -> str | None:
         """Return the commit that a search for this very series has named, or the only thing that changed."""
+        if isinstance(change, Comparison) and change.rises:
+            return None
         onset, name = change.onset, verdict_text.name(change)
         fitting = (each for each in self.culprits if each.series == name and self._is_behind(each, change))
         parent = self.parents.get(onset.commit or "") if onset and not onset.causes else None
@@ -133,15 +137,20 @@ class Commits:
         best = max(fitting, key=lambda each: _has_ends_of(each, change), default=None)
         return best.commit if best else alone
 
-    def blamed(self, changes: Iterable[Comparison]) -> dict[str, list[Comparison]]:
-        found: dict[str, list[Comparison]] = {}
-        for each in changes:
+    def blamed(self, changes: Iterable[Comparison]) -> dict[str, list[Comparison | Step]]:
+        found: dict[str, list[Comparison | Step]] = {}
+        for each in parts(changes):
             if commit := self.culprit(each):
                 found.setdefault(commit, []).append(each)
         return found
 
-    def unsolved(self, changes: Iterable[Comparison]) -> list[Comparison]:
-        return [each for each in changes if not self.culprit(each)]
+    def unsolved(self, changes: Iterable[Comparison]) -> list[Comparison | Step]:
+        return [each for each in parts(changes) if not self.culprit(each)]
+
+    def sides(self, change: Comparison | Step) -> list[str]:
+        """Return the commit to blame and its parent, if it is known, for `why` to compare."""
+        commit = self.culprit(change)
+        return [f"{labels.commit(commit)}^", labels.commit(commit)] if commit else []
 
     def why(self, change: Comparison | Step) -> list[str]:
         rows = (row for each in self.causes if _has_ends_of(each, change) for row in each.rows)

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from launchbench.core import verdict_text
 from launchbench.core.runs import Row
-from launchbench.core.verdicts import Comparison
+from launchbench.core.verdicts import Comparison, Step
 from launchbench.support.strings import label, printable, shorten
 
 OTHER_WORK = "\N{DAGGER}"
@@ -37,9 +38,10 @@ def series_name(case: str, path: str) -> str:
     return label(f"{case} on {path}" if path else case)
 
 
-def first_series(rows: Sequence[Comparison]) -> str:
-    """Name the first, and count the others."""
-    return series_name(rows[0].case, rows[0].path) + (f" and {len(rows) - 1} more" if rows[1:] else "")
+def slowed(rows: Sequence[Comparison | Step]) -> str:
+    """Name the first, and count the others. One of a series' several rises is told by its levels."""
+    size = f" ({verdict_text.levels(rows[0])})" if isinstance(rows[0], Step) else ""
+    return series_name(rows[0].case, rows[0].path) + size + (f" and {len(rows) - 1} more" if rows[1:] else "")
 
 
 def few_cases(cases: Sequence[str]) -> str:

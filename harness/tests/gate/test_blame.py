@@ -61,15 +61,18 @@ def commits(nights):
     return found
 
 
-def front(nights, folder, record):
-    (nights.store.folder / folder).mkdir()
-    (nights.store.folder / folder / "found.json").write_bytes(records.encode(record))
+def front(nights, folder=None, record=None):
+    if folder:
+        (nights.store.folder / folder).mkdir()
+        (nights.store.folder / folder / "found.json").write_bytes(records.encode(record))
     nights("report", "--out", "site", "--pairs", "0")
     return " ".join(html.unescape(re.sub("<[^>]*>", "", Path("site/index.html").read_text())).split())
 
 
 def advice():
-    return CliRunner().invoke(app, ["check", "--no-remeasure", "--store", "store"]).stderr
+    found = CliRunner().invoke(app, ["check", "--no-remeasure", "--store", "store"], catch_exceptions=False)
+    assert found.exit_code == 1
+    return found.stderr
 
 
 def search(commits, series, good, bad, named):
@@ -120,3 +123,51 @@ def test_the_cause_of_a_branchs_regression_is_not_given_for_mains(nights, commit
     row = RowChange("event.query", "py-culite", [], {"cuCtxGetDevice": [0, 1]})
     page = front(nights, CAUSES, Causes(commits["good"], commits[bad], [row]))
     assert ("cuCtxGetDevice" in page) == (bad == "bad")
+
+
+STEPS = [
+    ([1130, 2230], {1, 2}),
+    ([1130, 2230, 1600], {2}),
+    ([1600, 2230, 1130], {2}),
+    ([1130, 2230, 1130], {1}),
+    ([1600, 1200], {1}),
+]
+
+
+@pytest.mark.parametrize(
+    ("levels", "guilty", "runs"),
+    [*((*each, runs) for each in STEPS for runs in (2, 3, 6)), ([1100, 1700, 1100], {1, 2}, 6)],
+)
+def test_each_rise_that_stands_is_laid_to_its_own_commit(nights, levels, guilty, runs):
+    git("init", "-q", "-b", "main")
+    made = [commit() for _ in range(len(levels) + 1)]
+    for name, level in zip(made, [500, *levels], strict=True):
+        for _ in range(max(runs, 5) if level == 500 else runs):
+            nights.add(nights.row(level, slowness=1), commit=name)
+    for text in (advice(), front(nights)):
+        assert {at for at, name in enumerate(made) if f" is {name[:9]}" in text} == guilty
+        assert any(f"why '{made[at][:9]}^'" in text for at in guilty)
+        assert guilty == {1} or f"slower since {made[1][:9]}" not in text
+
+
+def test_a_second_rise_is_told_in_its_first_run(nights):
+    for level in [500] * 5 + [1130] * 4:
+        nights.repeat(1, level, slowness=1)
+    assert nights.json("check", code=1)["comparisons"][0]["reason_code"] is None
+    nights.repeat(1, 1700, slowness=1)
+    (found,) = nights.json("check", code=1)["comparisons"]
+    assert found["reason_code"] == "slower_still"
+
+
+@pytest.mark.parametrize("always", [False, True])
+def test_uncommitted_changes_are_not_laid_to_the_commit_under_them(nights, always):
+    git("init", "-q", "-b", "main")
+    good, innocent = commit(), commit()
+    for night in range(9):
+        slow = night > 5
+        nights.add(nights.row(160 + 200 * slow), commit=innocent if slow else good, dirty=slow or always)
+    for text in (advice(), *([front(nights)] if always else [])):
+        assert "The commit that slowed" not in text
+        assert f"slower since {innocent[:9]}" not in text
+        assert "one of the commits" not in text
+        assert f"launchbench ab {innocent[:9]} . --filter launch.empty" in text

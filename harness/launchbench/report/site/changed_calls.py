@@ -23,11 +23,9 @@ class ChangedCalls:
         return {(row.case, row.path, row.metric): row.calls for row in rows}
 
     def of(self, each: Comparison | None) -> list[str]:
-        if not (each and each.fails and each.onset):
+        if not (each and each.fails and (onset := each.parts[0].onset)):
             return []
-        before, after = (
-            self._of_run(run).get(each.name) for run in (each.onset.previous_run, each.onset.run)
-        )
+        before, after = (self._of_run(run).get(each.name) for run in (onset.previous_run, onset.run))
         if before is None or after is None:
             return []
         return causes.lines(

@@ -93,7 +93,9 @@ def _other_cases(run: Run, rankings: Sequence[Ranking]) -> Lines:
         return
     resolutions = {control.case: control.resolution for control in run.controls}
     yield Styled("")
-    yield from wrapped(f"Other cases, in {rows[0].unit}; with a sign, over the driver", "bold", most=1)
+    yield from wrapped(
+        f"Other cases, in {rows[0].unit}. A figure with a sign is what the path adds.", "bold", most=1
+    )
     for row in rows[:_MOST_OTHER_CASES]:
         is_small = row.overhead and is_noise(row.overhead, resolutions.get(row.case, 0))
         name = strings.shorten(strings.label(labels.group_and_name(row.case)[1]), 34)

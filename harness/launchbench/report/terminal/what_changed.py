@@ -14,6 +14,10 @@ from launchbench.report.terminal.screen import COLUMNS, Lines, unbroken, wrapped
 from launchbench.support import strings
 
 _MOST_CHANGES = 3
+_DOUBTS: dict[Reason | None, str] = {
+    Reason.MAY_BE_FIXED: ", maybe fixed",
+    Reason.SLOWER_STILL: ", and rising",
+}
 _ID = 19
 """Letters of a run's id, which reach to its milliseconds."""
 
@@ -22,7 +26,7 @@ def _change(each: Comparison) -> str:
     name = f"{strings.shorten(labels.group_and_name(each.case)[1], 50)} on {each.path}"
     share = "" if each.relative is None else f" ({units.share(each.relative, '+', 0)})"
     verdict = "maybe slower" if each.may_be_slower else each.verdict
-    doubt = ", maybe fixed" if each.reason_code == Reason.MAY_BE_FIXED else ""
+    doubt = _DOUBTS.get(each.reason_code, "")
     return f"{verdict}{doubt}: {name}, {unbroken(verdict_text.levels(each) + share)}"
 
 
