@@ -23,12 +23,12 @@ def suggest_remedies(rows: Sequence[Comparison], store: Store, settings: Config)
         err.line(f"The commit that slowed {labels.slowed(slowed)} is {labels.commit(culprit)}{subject}.")
     parts, unsolved = commands.parts(failing), commits.unsolved(failing)
     worst = commands.to_follow(parts)
-    if edits := commands.try_edits(worst):
+    if edits := commands.try_edits(parts):
         err.unbroken_line(f"To see whether your uncommitted changes are the cause: {edits}")
     if unsolved and commands.has_range(row := commands.to_follow(unsolved)):
         which = f" that slowed {labels.slowed([row])}" if unsolved != failing else ""
         err.unbroken_line(f"To find the commit{which}: {commands.bisect(row)}")
-    if commands.has_range(worst) and not edits:
+    if commands.has_range(worst) and not commands.try_edits([worst]):
         err.unbroken_line(f"To see why: {commands.why(worst, commits.sides(worst))}")
     err.line("If the cost is intended: launchbench accept")
 

@@ -44,7 +44,7 @@ class Reason(StrEnum):
     SPIKE = "spike", "a spike: it was gone when measured again"
     MAY_BE_FIXED = "may_be_fixed", "the newest run is back near the old level: one more measurement decides"
     SLOWER_STILL = "slower_still", "the newest run is slower still"
-    MOVED_AGAIN = "moved_again", "it has moved again since then"
+    MOVED_AGAIN = "moved_again", "it has moved again, and the largest rise that stands is of {largest}"
     RECOVERED = "recovered", "it is back at an earlier level"
     TOO_NOISY = "too_noisy", "too noisy to tell"
     NOISE_UNKNOWN = "noise_unknown", "one value on each side, so the noise is unknown"
@@ -174,7 +174,7 @@ class Comparison(OfSeries):
     """From check: the run of its newest value."""
     inherited: bool = False
     """Whether `before` is of a track that this one replaces."""
-    rises: tuple[Step, ...] = ()
+    rises: list[Step] = field(default_factory=list)
     """From check, for a slower series that moved more than once: the rises that stand, largest first."""
 
     def __post_init__(self) -> None:
@@ -187,7 +187,7 @@ class Comparison(OfSeries):
         if not self.unit.startswith(RECIPROCAL):
             return self
         before, after = _reciprocal(self.before), _reciprocal(self.after)
-        rises = tuple(rise.as_measured() for rise in self.rises)
+        rises = [rise.as_measured() for rise in self.rises]
         each = replace(self, unit=self.unit.removeprefix(RECIPROCAL), before=before, after=after, rises=rises)
         if before is None or after is None or self.delta_ns is None:
             return replace(each, delta_ns=None, delta_low=None, delta_high=None)
@@ -205,9 +205,9 @@ class Comparison(OfSeries):
         return self.gated and self.verdict == "slower"
 
     @property
-    def parts(self) -> tuple[Self | Step, ...]:
+    def parts(self) -> list[Self | Step]:
         """The changes that each have a cause of their own, largest first."""
-        return self.rises or (self,)
+        return [*self.rises] or [self]
 
     @property
     def needs_a_decision(self) -> bool:

@@ -8,14 +8,11 @@ from launchbench.core.series_keys import SeriesKey, Track
 from launchbench.core.settings.config import Config
 from launchbench.core.settings.rules import Rule
 from launchbench.core.store import Store
-from launchbench.core.verdicts import Comparison, Fit, Level, Reason, Step, ratio
+from launchbench.core.verdicts import Comparison, Fit, Level, Step, ratio
 from launchbench.gate import ab_evidence, models
 from launchbench.gate.history import History
 from launchbench.gate.series import Series
 from launchbench.gate.track_history import TrackHistory
-
-_ALIKE = 0.2
-"""A fall within this share of a rise's size is taken for its revert."""
 
 
 def fit(series: Series, model: _stats.Model, accepted: int, config: Config) -> Fit:
@@ -43,33 +40,6 @@ def fit(series: Series, model: _stats.Model, accepted: int, config: Config) -> F
             )
             (found.drifts if gradual else found.steps).append(step)
     return found
-
-
-def _standing(steps: Sequence[Step]) -> list[Step]:
-    """Return the rises that were not reverted. A fall that fits several rises clears none of them."""
-    rises: list[Step] = []
-    for step in steps:
-        if step.worse:
-            rises.append(step)
-            continue
-        alike = [each for each in rises if abs(each.delta + step.delta) <= _ALIKE * each.delta]
-        if len(alike) == 1:
-            rises.remove(alike[0])
-    return rises
-
-
-def with_rises(each: Comparison, series: Series, model: _stats.Model, config: Config) -> Comparison:
-    """Where a slower series has moved again, the commit at which it began is not the whole cause, or none."""
-    if each.verdict != "slower" or not (onset := each.onset):
-        return each
-    start = next((at for at, run in enumerate(series.runs) if run.id == onset.run), 0)
-    steps = [step for step in fit(series, model, 0, config).steps if step.matters and step.position >= start]
-    if len(steps) < 2:
-        return each
-    # The comparison's range reaches back to the last run that was surely good.
-    rises = (replace(step, onset=onset) if step.position == start else step for step in _standing(steps))
-    each = replace(each, rises=tuple(sorted(rises, key=lambda step: -step.delta)))
-    return each if each.reason_code else each.because(Reason.MOVED_AGAIN)
 
 
 def _with_size_of(ab: Comparison, step: Step) -> Step:

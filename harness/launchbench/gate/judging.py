@@ -9,7 +9,7 @@ import numpy as np
 from launchbench.core.series_keys import INSTRUCTIONS, SeriesKey
 from launchbench.core.settings.config import Config
 from launchbench.core.verdicts import Comparison, Reason, worst_first
-from launchbench.gate import ab_evidence, changes, comparison, directions, models, succession
+from launchbench.gate import ab_evidence, comparison, directions, models, rises, succession
 from launchbench.gate.handover import Handover
 from launchbench.gate.history import History
 from launchbench.gate.series import Series
@@ -83,7 +83,7 @@ class Judging:
             run = series.run_at(-1)
             each = comparison.of_judgement(series, model.judge(cuts.first(series)), config)
             each = evidence(int(series.positions[-1])).applied_to(each, series) if run.cell else each
-            each = changes.with_rises(comparison.with_newest_run(each, model), series, model, config)
+            each = rises.added_to(comparison.with_newest_run(each, model), series, model, config)
             found[series.key] = replace(each, run=run.id)
         return found
 

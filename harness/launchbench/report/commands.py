@@ -42,11 +42,12 @@ def why(row: Comparison | Step, sides: Sequence[str] = (), more: Sequence[str] =
     return shlex.join(["launchbench", "why", *(sides or _ends(row)), *_chosen(row), *more])
 
 
-def try_edits(row: Comparison | Step) -> str | None:
-    """Where the row changed in a run with uncommitted changes, the A/B of those alone."""
-    if not (row.path and row.onset and row.onset.commit and row.onset.is_edited):
-        return None
-    return shlex.join(["launchbench", "ab", _ends(row)[1], ".", *_chosen(row)])
+def try_edits(rows: Sequence[Comparison | Step]) -> str | None:
+    """For the first row that changed in a run with uncommitted changes, the A/B of those alone."""
+    for row in rows:
+        if row.path and row.onset and row.onset.commit and row.onset.is_edited:
+            return shlex.join(["launchbench", "ab", _ends(row)[1], ".", *_chosen(row)])
+    return None
 
 
 def bisect(row: Comparison | Step) -> str:

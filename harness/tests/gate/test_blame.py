@@ -1,6 +1,7 @@
 """Which commits a regression is laid to, by `check` and by the dashboard."""
 
 import html
+import random
 import re
 from pathlib import Path
 
@@ -136,13 +137,21 @@ STEPS = [
 
 @pytest.mark.parametrize(
     ("levels", "guilty", "runs"),
-    [*((*each, runs) for each in STEPS for runs in (2, 3, 6)), ([1100, 1700, 1100], {1, 2}, 6)],
+    [
+        *((levels, guilty, [runs] * len(levels)) for levels, guilty in STEPS for runs in (2, 3, 6)),
+        ([1100, 1700, 1100], {1, 2}, [6, 6, 6]),
+        ([1100, 3100, 2100, 1100], {1}, [6, 6, 6, 6]),
+        ([1100, 2000, 3300, 1100], {1}, [6, 6, 6, 6]),
+        ([1300, 9100], {1, 2}, [1, 3]),
+        ([1300, 9100, 8300], {2}, [1, 3, 3]),
+        ([2500, 3100, 1100], {2}, [1, 4, 4]),
+    ],
 )
 def test_each_rise_that_stands_is_laid_to_its_own_commit(nights, levels, guilty, runs):
     git("init", "-q", "-b", "main")
     made = [commit() for _ in range(len(levels) + 1)]
-    for name, level in zip(made, [500, *levels], strict=True):
-        for _ in range(max(runs, 5) if level == 500 else runs):
+    for name, level, count in zip(made, [500, *levels], [6, *runs], strict=True):
+        for _ in range(count):
             nights.add(nights.row(level, slowness=1), commit=name)
     for text in (advice(), front(nights)):
         assert {at for at, name in enumerate(made) if f" is {name[:9]}" in text} == guilty
@@ -171,3 +180,12 @@ def test_uncommitted_changes_are_not_laid_to_the_commit_under_them(nights, alway
         assert f"slower since {innocent[:9]}" not in text
         assert "one of the commits" not in text
         assert f"launchbench ab {innocent[:9]} . --filter launch.empty" in text
+
+
+def test_noise_does_not_split_one_rise_in_two(nights):
+    noise, paths = random.Random(1), [f"path-{number}" for number in range(100)]
+    for night in range(16):
+        level = 500 if night < 10 else 900
+        nights.add(*(nights.row(level * noise.gauss(1, 0.04), path=path, slowness=1) for path in paths))
+    found = nights.json("check", "--no-remeasure", code=1)["comparisons"]
+    assert [(each["verdict"], each["rises"]) for each in found] == [("slower", [])] * len(paths)

@@ -60,7 +60,7 @@ def _section(track: TrackFacts) -> TrackSection:
     near = [each for each in track.series if each.budget and each.budget.verdict == "inconclusive"]
     missing = list({(m.case, m.path, m.metric): m for r in track.reports[::-1] for m in r.missing}.values())
     # A step that still fails is told above, as a regression.
-    open_steps = {(each.page, c.onset.run) for c, each in failing if c.onset}
+    open_steps = {(each.page, part.onset.run) for c, each in failing for part in c.parts if part.onset}
     steps = [
         (step, each)
         for each in track.series
