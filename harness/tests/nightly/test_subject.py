@@ -57,7 +57,7 @@ def test_the_front_page_tells_of_a_slower_branch(lab):
     lab("report", "--out", "site")
     front = Path("site/index.html").read_text()
     assert "Nothing regressed on the main branch" in front
-    assert "of the branch topic, where 1 benchmark got slower" in front
+    assert "of the branch topic, where 1 benchmark fails the check" in front
 
 
 def test_the_dashboard_blames_a_range_until_a_search_by_hand_has_named_the_commit(lab):
