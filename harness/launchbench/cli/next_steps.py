@@ -7,7 +7,7 @@ from launchbench.cli.console import err
 from launchbench.core.settings.config import Config
 from launchbench.core.store import Store
 from launchbench.core.verdicts import Comparison, Reason
-from launchbench.report import commands, labels
+from launchbench.report import advice, commands, labels
 from launchbench.report.commits import Commits
 
 
@@ -21,15 +21,14 @@ def suggest_remedies(rows: Sequence[Comparison], store: Store, settings: Config)
     for culprit, slowed in commits.blamed(failing).items():
         subject = f', "{title}"' if (title := commits.subjects.get(culprit)) else ""
         err.line(f"The commit that slowed {labels.slowed(slowed)} is {labels.commit(culprit)}{subject}.")
-    parts, unsolved = commands.parts(failing), commits.unsolved(failing)
-    worst = commands.to_follow(parts)
-    if edits := commands.try_edits(parts):
-        err.unbroken_line(f"To see whether your uncommitted changes are the cause: {edits}")
-    if unsolved and commands.has_range(row := commands.to_follow(unsolved)):
-        which = f" that slowed {labels.slowed([row])}" if unsolved != failing else ""
-        err.unbroken_line(f"To find the commit{which}: {commands.bisect(row)}")
-    if commands.has_range(worst) and not commands.try_edits([worst]):
-        err.unbroken_line(f"To see why: {commands.why(worst, commits.sides(worst))}")
+    advised = advice.of(failing, commits)
+    if advised.ab:
+        err.unbroken_line(f"To see whether your uncommitted changes are the cause: {advised.ab}")
+    if advised.bisect:
+        which = f" that slowed {advised.searched}" if advised.searched else ""
+        err.unbroken_line(f"To find the commit{which}: {advised.bisect}")
+    if advised.why:
+        err.unbroken_line(f"To see why: {advised.why}")
     err.line("If the cost is intended: launchbench accept")
 
 

@@ -8,7 +8,7 @@ from launchbench.core.series_keys import SeriesKey, Track
 from launchbench.core.settings.config import Config
 from launchbench.core.settings.rules import Rule
 from launchbench.core.store import Store
-from launchbench.core.verdicts import Comparison, Fit, Level, Step, ratio
+from launchbench.core.verdicts import Comparison, Fit, Level, Step
 from launchbench.gate import ab_evidence, models
 from launchbench.gate.history import History
 from launchbench.gate.series import Series
@@ -21,23 +21,10 @@ def fit(series: Series, model: _stats.Model, accepted: int, config: Config) -> F
     threshold = config.limits(key).threshold
     for begin, end, value, listed, gradual in model.levels():
         before = found.levels[-1].value if begin else value
-        position, delta = int(series.positions[begin]), value - before
-        found.levels.append(Level(position, int(series.positions[end - 1]), value))
+        found.levels.append(Level(int(series.positions[begin]), int(series.positions[end - 1]), value))
         if listed and config.better(key):
-            step = Step(
-                *key.name,
-                key.unit,
-                position,
-                before,
-                value,
-                delta,
-                ratio(series.offset + before, delta),
-                worse=delta > 0,
-                matters=abs(delta) >= threshold.at(before),
-                accepted=begin <= accepted,
-                onset=series.onset(begin),
-                paired=key.paired,
-            )
+            matters = abs(value - before) >= threshold.at(before)
+            step = series.step(begin, before, value, matters=matters, accepted=begin <= accepted)
             (found.drifts if gradual else found.steps).append(step)
     return found
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 from launchbench import _stats
 from launchbench.core import verdict_text
 from launchbench.core.settings.config import Config
-from launchbench.core.verdicts import Comparison, Reason, Step, ratio
+from launchbench.core.verdicts import Comparison, Reason, Step
 from launchbench.gate.series import Series
 
 _MARGINS = 2
@@ -22,7 +22,7 @@ def _steps(each: Comparison, series: Series, model: _stats.Model, config: Config
     """Yield the steps from the onset on. The model gives a first rise of one run no level of its own."""
     assert each.onset
     values, margins = model.points().T.tolist()
-    start = next((at for at in range(len(values)) if series.run_at(at).id == each.onset.run), None)
+    start = next((at for at in reversed(range(len(values))) if series.run_at(at).id == each.onset.run), None)
     if start is None or each.before is None:
         return
     later = [
@@ -35,23 +35,11 @@ def _steps(each: Comparison, series: Series, model: _stats.Model, config: Config
     for begin, end in pairwise([start, *later, len(values)]):
         after, margin = _stats.median(values[begin:end]), margins[begin] / math.sqrt(end - begin)
         noise = 0 if begin == start else _MARGINS * math.hypot(doubt, margin)
-        if abs(delta := after - before) < max(threshold.at(before), noise):
+        if abs(after - before) < max(threshold.at(before), noise):
             continue
-        yield Step(
-            *each.name,
-            series.key.unit,
-            int(series.positions[begin]),
-            before,
-            after,
-            delta,
-            ratio(series.offset + before, delta),
-            worse=delta > 0,
-            matters=True,
-            accepted=False,
-            # The comparison's range reaches back to the last run that was surely good.
-            onset=each.onset if begin == start else series.onset(begin),
-            paired=each.paired,
-        )
+        step = series.step(begin, before, after, matters=True, accepted=False)
+        # The comparison's range reaches back to the last run that was surely good.
+        yield replace(step, onset=each.onset) if begin == start else step
         before, doubt = after, margin
 
 

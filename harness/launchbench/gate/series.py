@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from launchbench import _stats
 from launchbench.core.readings import Reading
 from launchbench.core.series_keys import EDITS, INSTRUCTIONS, Cause, RunInfo, SeriesKey, causes
-from launchbench.core.verdicts import Onset
+from launchbench.core.verdicts import Onset, Step, ratio
 
 
 def onset(before: RunInfo, after: RunInfo) -> Onset:
@@ -106,6 +106,24 @@ class Series:
     def onset(self, index: int, good: int | None = None) -> Onset:
         """`good` is the last point at the earlier level, if that may not be the one before."""
         return onset(self.run_at(index - 1 if good is None else good), self.run_at(index))
+
+    def step(self, index: int, before: float, after: float, *, matters: bool, accepted: bool) -> Step:
+        """`index` is the first point at the new level."""
+        delta = after - before
+        return Step(
+            *self.key.name,
+            self.key.unit,
+            int(self.positions[index]),
+            before,
+            after,
+            delta,
+            ratio(self.offset + before, delta),
+            worse=delta > 0,
+            matters=matters,
+            accepted=accepted,
+            onset=self.onset(index),
+            paired=self.key.paired,
+        )
 
     def trend(self, rechecks: Sequence[_stats.Recheck] = ()) -> _stats.Trend:
         kind = _stats.Kind(self.offset, exact=self.key.metric == INSTRUCTIONS)

@@ -58,6 +58,6 @@ def command(
     code = output.deliver(reports, settings, several=every_track)
     if output.wants_tables:
         next_steps.suggest_remedies(
-            [each for report in reports for each in report.comparisons], Store(store), settings
+            [each for report in reports for each in report.comparisons], past.store, settings
         )
     raise typer.Exit(code)

@@ -10,7 +10,7 @@ import jinja2
 from launchbench.core import records, run_text, units
 from launchbench.core.runs import Row
 from launchbench.core.settings.config import Config
-from launchbench.report import commands, labels
+from launchbench.report import advice, labels
 from launchbench.report.charts import history, palette, ratios, snapshot
 from launchbench.report.commits import Commits
 from launchbench.report.site import pictures
@@ -39,7 +39,7 @@ def _templates() -> jinja2.Environment:
     )
     templates.policies.update({"json.dumps_function": records.as_text, "json.dumps_kwargs": {}})
     templates.globals.update(
-        commands=commands,
+        advice=advice,
         labels=labels,
         strings=strings,
         units=units,
